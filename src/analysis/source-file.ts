@@ -1,0 +1,28 @@
+import type { ScopeManager } from "@typescript-eslint/scope-manager";
+import type { TSESTree } from "@typescript-eslint/types";
+
+/** One parsed file, as the checks see it. ESLint and the codemod each build it from their own parser. */
+export interface SourceFile {
+  /** Absolute. */
+  readonly path: string;
+  /** Without a BOM. Every range is an offset into this text. */
+  readonly text: string;
+  /** Every node has its `range` and `parent`. */
+  readonly program: TSESTree.Program;
+  readonly comments: readonly TSESTree.Comment[];
+  readonly scopes: ScopeManager;
+  readonly host: Host;
+}
+
+/** What the checks may ask about the rest of the project. The analysis itself never touches the disk. */
+export interface Host {
+  /** The project's own file behind an import; nothing for a dependency or a file that does not parse. */
+  load(specifier: string, importer: string): SourceFile | undefined;
+  /** Like `load`, without the cost of parsing. */
+  peek(specifier: string, importer: string): SourceText | undefined;
+  /** Every dependency that the `package.json` nearest to the file declares, with its version range. */
+  dependenciesOf(path: string): Readonly<Record<string, string>>;
+}
+
+/** A file before it is parsed. */
+export type SourceText = Pick<SourceFile, "path" | "text" | "host">;

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.js"],
+    exclude: ["test/databases/**"],
+    // Most tests start real processes, and CI machines are small.
+    testTimeout: 120_000,
+    hookTimeout: 300_000,
+  },
+});
