@@ -1,0 +1,65 @@
+// What the runtime needs from its platform. The types are declared here, so that this code compiles with
+// neither @types/node nor the DOM library, and loads where there is no `process`.
+
+export interface HostSignal {
+  readonly aborted: boolean;
+  readonly reason?: unknown;
+  addEventListener(type: "abort", listener: () => void): void;
+  removeEventListener(type: "abort", listener: () => void): void;
+}
+
+export interface HostController {
+  readonly signal: HostSignal;
+  abort(reason?: unknown): void;
+}
+
+/** A number, on platforms other than Node. */
+export interface HostTimer {
+  unref?(): unknown;
+}
+
+export interface HostStream {
+  readonly writable: boolean;
+  readonly writableLength: number;
+  write(text: string, done?: () => void): boolean;
+  on(event: "error" | "drain", listener: () => void): unknown;
+}
+
+interface HostProcess {
+  env: Record<string, string | undefined>;
+  stdout?: HostStream;
+  stderr?: HostStream;
+  exitCode?: number | undefined;
+  exit(code: number): never;
+  on(event: string, listener: (error: unknown) => void): unknown;
+  listenerCount(event: string): number;
+  getBuiltinModule?(name: string): unknown;
+}
+
+interface Host {
+  process?: HostProcess;
+  console: Record<"log" | "info" | "debug" | "dir" | "error", (...values: unknown[]) => void>;
+  performance: { now(): number };
+  AbortController: new () => HostController;
+  setTimeout(callback: () => void, ms: number): HostTimer;
+  clearTimeout(timer: HostTimer | undefined): void;
+}
+
+export const host = globalThis as unknown as Host;
+
+// Held once, because Node defines this global as a getter.
+const hostClock = host.performance;
+
+/** Milliseconds on a clock that never steps back. */
+export function now(): number {
+  return hostClock.now();
+}
+
+/** A static import of a Node module would fail in neutral bundles and on Workers. */
+export function builtin<Module>(name: string): Module | undefined {
+  return host.process?.getBuiltinModule?.(name) as Module | undefined;
+}
+
+export function readEnv(name: string): string | undefined {
+  return host.process?.env[name];
+}
