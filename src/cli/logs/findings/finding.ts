@@ -1,0 +1,22 @@
+import type { ToolName } from "../tool-stats.ts";
+
+/** Something in a log that a person should look at. */
+export interface Finding extends ToolName {
+  type:
+    | "fatal"
+    | "failing_since"
+    | "daily_window"
+    | "never_ended"
+    | "internal_error"
+    | "stray_error"
+    | "parameter"
+    | "dropped";
+  /** A sentence without its subject, which is the tool or else the server. */
+  predicate: string;
+  /** The sentence's figures, for `--json`. */
+  evidence: Record<string, string | number | undefined>;
+}
+
+export function isoTime(time: number): string {
+  return new Date(time).toISOString();
+}

@@ -1,0 +1,80 @@
+import { Latencies } from "./latencies.ts";
+import { errorOf, textOf, type LogRecord } from "./record.ts";
+import { FAILURES, Timeline, type Ending } from "./timeline.ts";
+
+const MAX_KINDS = 16;
+export const RECENT_FAILURES_KEPT = 500;
+
+/** Two servers may each have a tool of the same name. */
+export interface ToolName {
+  server: string | undefined;
+  tool: string | undefined;
+}
+
+export function keyOf({ server, tool }: ToolName): string {
+  return `${server ?? ""}\0${tool ?? ""}`;
+}
+
+/** What is known of one tool's calls. They may be added in any order. */
+export class ToolStats {
+  readonly server: string | undefined;
+  readonly tool: string;
+  /** Every call, those with an outcome that a later release added included. */
+  count = 0;
+  succeeded = 0;
+  retried = 0;
+  failed = 0;
+  cancelled = 0;
+  readonly failedByKind = new Map<string, number>();
+  readonly latencies = new Latencies();
+  readonly timeline = new Timeline();
+  firstFailure = Infinity;
+  lastSuccess = -Infinity;
+  #recentFailures: number[] = [];
+
+  constructor(server: string | undefined, tool: string) {
+    this.server = server;
+    this.tool = tool;
+  }
+
+  add(call: LogRecord): void {
+    const { outcome, latencyMs } = call.fields;
+    this.count++;
+    if (typeof latencyMs === "number" && latencyMs >= 0) this.latencies.add(latencyMs);
+    if (outcome === "failed") {
+      this.#addFailure(call.time, textOf(errorOf(call).kind) ?? "unknown");
+    } else if (outcome === "succeeded" || outcome === "retried" || outcome === "cancelled") {
+      this[outcome]++;
+      this.timeline.add(call.time, outcome);
+      if (outcome !== "cancelled" && call.time > this.lastSuccess) this.lastSuccess = call.time;
+    }
+  }
+
+  /** Takes over another tool's counts and latencies, but not its history. */
+  absorb(other: ToolStats): void {
+    for (const field of ["count", "succeeded", "retried", "failed", "cancelled"] as const) {
+      this[field] += other[field];
+    }
+    for (const [kind, count] of other.failedByKind) this.#countKind(kind, count);
+    this.latencies.addAll(other.latencies);
+  }
+
+  /** The times of the latest failures, oldest first. */
+  recentFailures(): number[] {
+    this.#recentFailures = this.#recentFailures.sort((a, b) => a - b).slice(-RECENT_FAILURES_KEPT);
+    return this.#recentFailures;
+  }
+
+  #addFailure(time: number, kind: string): void {
+    this.failed++;
+    this.#countKind(kind, 1);
+    this.timeline.add(time, FAILURES.includes(kind as Ending) ? (kind as Ending) : "other_failure");
+    this.firstFailure = Math.min(this.firstFailure, time);
+    if (this.#recentFailures.push(time) >= 2 * RECENT_FAILURES_KEPT) this.recentFailures();
+  }
+
+  #countKind(kind: string, count: number): void {
+    const key = this.failedByKind.has(kind) || this.failedByKind.size < MAX_KINDS ? kind : "unknown";
+    this.failedByKind.set(key, (this.failedByKind.get(key) ?? 0) + count);
+  }
+}

@@ -1,0 +1,43 @@
+/** Such as `12,345`. */
+export function figure(value: number): string {
+  return value.toLocaleString("en-US");
+}
+
+/** Such as `1 call` or `2 calls`. */
+export function counted(count: number, noun: string): string {
+  return `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function percent(part: number, whole: number): string {
+  const share = whole === 0 ? 0 : (100 * part) / whole;
+  return `${Number(share.toFixed(share < 10 || share > 99 ? 1 : 0))}%`;
+}
+
+export function duration(milliseconds: number): string {
+  if (milliseconds < 1000) return `${milliseconds} ms`;
+  return `${Number((milliseconds / 1000).toPrecision(3))} s`;
+}
+
+/** Such as `17:05`, from minutes since midnight. */
+export function clock(minutes: number): string {
+  return `${twoDigits(Math.floor(minutes / 60) % 24)}:${twoDigits(minutes % 60)}`;
+}
+
+/** Such as `2027-01-02 17:05`, in local time. */
+export function moment(time: number): string {
+  return new Date(toLocal(time)).toISOString().slice(0, 16).replace("T", " ");
+}
+
+/** The time at which a clock in UTC would show what the local one shows at `time`. */
+export function toLocal(time: number): number {
+  return time - new Date(time).getTimezoneOffset() * 60_000;
+}
+
+export function timeZone(): string {
+  // A TZ such as `EST5EDT4,M3.2.0,M11.1.0` has no name.
+  return (Intl.DateTimeFormat().resolvedOptions().timeZone as string | undefined) ?? "local time";
+}
+
+function twoDigits(value: number): string {
+  return String(value).padStart(2, "0");
+}
