@@ -1,0 +1,5 @@
+import type { Check } from "../check.ts";
+import { requireIsError } from "./require-is-error.ts";
+import { requireRecovery } from "./require-recovery.ts";
+
+export const checks: readonly Check[] = [requireRecovery, requireIsError];

@@ -1,0 +1,80 @@
+import type { Check, Finding } from "../check.ts";
+import { dependsOn, LIBRARIES, specifiersIn } from "../mcp/libraries.ts";
+import { mayRegister } from "../mcp/registrations.ts";
+import { MAY_DEFINE_TOOL } from "../results/plain-results.ts";
+import { returnSitesIn, type ReturnSite } from "../results/return-sites.ts";
+import { unflaggedAt } from "../results/unflagged.ts";
+import type { SourceFile, SourceText } from "../source-file.ts";
+import { memoized } from "../syntax/tree.ts";
+
+export const requireIsError: Check = {
+  name: "require-is-error",
+  description: "Require a failure to be returned with isError",
+  messages: {
+    failure:
+      "This failure is returned as a success, so the model reads it as data. Set isError: true; in a catch block, return failure(error, result).",
+    likelyFailure:
+      "This reads like a failure but is returned as a success, so the model takes it as data. Set isError: true, or isError: false if it is an answer.",
+    plain:
+      "This failure is returned as a plain value, which is sent as a success. Throw an error with this text instead.",
+    blank:
+      "This catch answers with a blank success, so the model concludes that there is nothing. Return failure(error, result) or rethrow.",
+    misplaced:
+      "The error is marked on the content item, where no client looks, so this is a success. Give the item type 'text' and put isError: true beside content.",
+    mixed:
+      "This return serves both success and failure, and both are sent as a success. Set isError from the condition that tells them apart.",
+    flag: "Mark the result as an error.",
+  },
+  mayApply: (file) => hasContentItem(file) || mayReturnPlainFailure(file) || mayCallResultHelper(file),
+  run: (file) => returnSitesIn(file).flatMap((site) => checkSite(file, site) ?? []),
+};
+
+function checkSite(file: SourceFile, site: ReturnSite): Finding | undefined {
+  const found = unflaggedAt(site);
+  if (!found) return undefined;
+  const { kind, certainty, isPlain, fix } = found;
+  const sureOrNot = certainty === "certain" ? "failure" : "likelyFailure";
+  const messageId = isPlain && kind !== "mixed" ? "plain" : kind === "failure" ? sureOrNot : kind;
+  const [start, end] = site.node.range;
+  // From the `return` keyword, which is where a reader and an `eslint-disable-next-line` comment look.
+  const range = [
+    site.node.parent?.type === "ReturnStatement" ? site.node.parent.range[0] : start,
+    end,
+  ] as const;
+  if (!fix) return { range, messageId };
+  if (certainty === "certain" && mayBeMcpPackage(file)) return { range, messageId, fix };
+  return { range, messageId, suggestion: { ...fix, messageId: "flag" } };
+}
+
+/** Other agent libraries use the same shape of result, and know nothing of `isError`. */
+const mayBeMcpPackage = memoized((file: SourceFile): boolean => {
+  const names = Object.keys(file.host.dependenciesOf(file.path));
+  const isMcp = (name: string): boolean => /mcp|modelcontextprotocol|claude-agent-sdk/i.test(name);
+  return names.length === 0 || names.some(isMcp) || specifiersIn(file).some(isMcp);
+});
+
+const hasContentItem = memoized(({ text }: SourceText) =>
+  /\btype["']?\s*:\s*["'`](?:text|error)["'`]|\bcontent:\s*\[\]/.test(text),
+);
+
+function mayReturnPlainFailure(file: SourceText): boolean {
+  const isTool =
+    mayRegister(file) ||
+    (MAY_DEFINE_TOOL.test(file.text) && /\b(?:inputSchema|parameters|schema)\b/.test(file.text));
+  return isTool && LIBRARIES.some((library) => dependsOn(file, library));
+}
+
+const importsOf = memoized((file: SourceText) =>
+  specifiersIn(file).flatMap((specifier) => file.host.peek(specifier, file.path) ?? []),
+);
+
+const isOrForwardsHelper = memoized(
+  (file: SourceText) => hasContentItem(file) || importsOf(file).some(hasContentItem),
+);
+
+function mayCallResultHelper(file: SourceText): boolean {
+  return (
+    /(?:\breturn|=>)\s+(?:await\s+)?[\w$.]+\s*[(<]/.test(file.text) &&
+    importsOf(file).some(isOrForwardsHelper)
+  );
+}

@@ -1,0 +1,53 @@
+import type { Edit } from "../check.ts";
+import type { SourceFile } from "../source-file.ts";
+import { requiredModuleOf } from "../syntax/expressions.ts";
+import { ownNodesOf } from "../syntax/functions.ts";
+import type { Node } from "../syntax/tree.ts";
+import { insertAfter, insertAt, styleOf } from "./layout.ts";
+
+/** A comment that speaks for the whole file, and must stay above its first statement. */
+const FILE_COMMENT =
+  /^\/\s*<reference|@ts-(?:no)?check|@(?:license|file|module|jsx|flow|preserve)|eslint-(?:env|disable(?!-))|copyright|SPDX-/i;
+
+const isDirective = (node: Node): boolean => node.type === "ExpressionStatement" && !!node.directive;
+
+const isImport = (node: Node): boolean =>
+  node.type === "ImportDeclaration" || node.type === "TSImportEqualsDeclaration";
+
+/** A statement that only loads modules. One that also makes something may be about to need the runtime. */
+function isRequire(node: Node): boolean {
+  if (node.type !== "VariableDeclaration" && node.type !== "ExpressionStatement") return false;
+  const nodes = ownNodesOf(node);
+  return (
+    nodes.some((inner) => inner.type === "CallExpression" && requiredModuleOf(inner) !== undefined) &&
+    !nodes.some(({ type }) => type === "NewExpression" || type.endsWith("FunctionExpression")) &&
+    !nodes.some(
+      (inner) => inner.type === "CallExpression" && inner.arguments.some((a) => a.type !== "Literal"),
+    )
+  );
+}
+
+/** Adds an import after the file's opening imports, or else as its first statement. */
+export function newImportAt(file: SourceFile, statement: string): Edit {
+  const { newline, semicolon } = styleOf(file);
+  const { body } = file.program;
+  const firstOther = body.findIndex((node) => !isDirective(node) && !isImport(node) && !isRequire(node));
+  const opening = firstOther < 0 ? body : body.slice(0, firstOther);
+  const next = body[opening.length];
+  // Without a semicolon, a `require(…)` would swallow a next line that starts with a bracket.
+  const code = statement + (next && /[([`]/.test(file.text[next.range[0]] ?? "") ? ";" : semicolon);
+  const previous = opening.findLast(isImport) ?? opening.at(-1);
+  if (previous) return insertAfter(previous, code);
+  return insertAt(startWithComments(file, next?.range[0] ?? file.text.length), code + newline + newline);
+}
+
+/** Where a statement begins, counting the comments that touch it, such as its JSDoc or `@ts-expect-error`. */
+function startWithComments({ text, comments }: SourceFile, offset: number): number {
+  let start = offset;
+  for (const { range, value } of comments.filter((comment) => comment.range[1] <= offset).reverse()) {
+    const isApart = /\n[ \t\r]*\n/.test(text.slice(range[1], start));
+    if (isApart || FILE_COMMENT.test(value) || text.startsWith("#!", range[0])) break;
+    start = range[0];
+  }
+  return start;
+}

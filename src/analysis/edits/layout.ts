@@ -1,0 +1,92 @@
+import type { TSESTree } from "@typescript-eslint/types";
+import type { Edit } from "../check.ts";
+import type { SourceFile } from "../source-file.ts";
+import { fileOf, memoized, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+
+/** How a file is written, so that what is added looks like the rest. */
+export interface Style {
+  readonly newline: string;
+  readonly quote: string;
+  /** ";" or nothing. */
+  readonly semicolon: string;
+}
+
+export const styleOf = memoized((file: SourceFile): Style => {
+  const statement =
+    file.program.body.find(({ type }) => type === "ImportDeclaration" || type === "VariableDeclaration") ??
+    nodesOf(file, "ReturnStatement")[0] ??
+    nodesOf(file, "ExpressionStatement")[0];
+  // A directive keeps its own quotes whatever the style.
+  const string = nodesOf(file, "Literal").find(
+    ({ value, parent }) => typeof value === "string" && parent.type !== "ExpressionStatement",
+  );
+  return {
+    newline: /\r\n?|\n/.exec(file.text)?.[0] ?? "\n",
+    quote: string?.raw[0] ?? '"',
+    semicolon: statement && file.text[statement.range[1] - 1] !== ";" ? "" : ";",
+  };
+});
+
+export function insertAt(offset: number, text: string): Edit {
+  return { range: [offset, offset], text };
+}
+
+/** Surrounds a node and leaves its own text alone: re-indenting would change what template literals hold. */
+export function surround(node: Node, before: string, after: string): Edit[] {
+  return [insertAt(node.range[0], before), insertAt(node.range[1], after)];
+}
+
+export function lineStartOf(text: string, offset: number): number {
+  let start = offset;
+  while (start > 0 && text[start - 1] !== "\n" && text[start - 1] !== "\r") start--;
+  return start;
+}
+
+/** The white space before a node that is the first thing on its line. */
+export function indentOf(node: Node): string | undefined {
+  const { text } = fileOf(node);
+  let start = node.range[0];
+  while (text[start - 1] === " " || text[start - 1] === "\t") start--;
+  return start === 0 || /[\r\n]/.test(text[start - 1] ?? "") ? text.slice(start, node.range[0]) : undefined;
+}
+
+const TRAILING_COMMENTS = /(?:[ \t]|\/\*(?:(?!\*\/).)*\*\/)*(?:\/\/.*)?(?=[\r\n]|$)/y;
+
+/** The end of the line, when only comments stand between it and the offset. They belong to what is before. */
+export function lineEndAfter(text: string, offset: number): number | undefined {
+  TRAILING_COMMENTS.lastIndex = offset;
+  return TRAILING_COMMENTS.test(text) ? TRAILING_COMMENTS.lastIndex : undefined;
+}
+
+/** Adds a statement or class member after another, on a line of its own if that one has its own. */
+export function insertAfter(node: Node, code: string): Edit {
+  const file = fileOf(node);
+  const indent = indentOf(node);
+  const lineEnd = lineEndAfter(file.text, node.range[1]);
+  if (indent !== undefined && lineEnd !== undefined) {
+    return insertAt(lineEnd, styleOf(file).newline + indent + code);
+  }
+  const isClosed = textOf(node).endsWith(";") || node.type === "MethodDefinition";
+  const isLast = /^\s*(?:\}|$)/.test(file.text.slice(node.range[1], node.range[1] + 200));
+  return insertAt(node.range[1], `${isClosed ? "" : ";"} ${code}${isLast || /[;}]$/.test(code) ? "" : ";"}`);
+}
+
+/** Adds a property at the end of an object literal that has at least one. */
+export function appendProperty(object: TSESTree.ObjectExpression, code: string): Edit[] {
+  const file = fileOf(object);
+  const last = object.properties.at(-1) as Node;
+  const end = last.range[1];
+  const indent = indentOf(last);
+  const hasComma = file.text[end] === ",";
+  const lineEnd = lineEndAfter(file.text, hasComma ? end + 1 : end);
+  // A comma-first layout has its comma on a later line.
+  const isCommaLater = !hasComma && /^[ \t]*,/m.test(file.text.slice(end, object.range[1]));
+  if (indent === undefined || lineEnd === undefined || isCommaLater) return [insertAt(end, `, ${code}`)];
+  const line = styleOf(file).newline + indent + code;
+  return hasComma ? [insertAt(lineEnd, `${line},`)] : [insertAt(end, ","), insertAt(lineEnd, line)];
+}
+
+export function quoted(file: SourceFile, text: string): string {
+  const json = JSON.stringify(text);
+  return styleOf(file).quote === '"' || /["']/.test(text) ? json : `'${json.slice(1, -1)}'`;
+}

@@ -1,0 +1,35 @@
+import type { Check, CheckOptions, Finding } from "./check.ts";
+import { registrationsOf } from "./mcp/registrations.ts";
+import { serversOf } from "./mcp/servers.ts";
+import type { SourceFile } from "./source-file.ts";
+import { requiredModuleOf } from "./syntax/expressions.ts";
+import { adopt, nodesOf } from "./syntax/tree.ts";
+
+export { checks } from "./checks/index.ts";
+export { applyEdits, editsFor, missingImports } from "./edits/fixes.ts";
+export { runtimeImportOf } from "./edits/runtime-import.ts";
+export { suppressions } from "./suppressions.ts";
+export { positionOf } from "./syntax/positions.ts";
+
+/** A check's findings in source order, with no regard to `eslint-disable` comments. */
+export function findingsOf(check: Check, file: SourceFile, options: CheckOptions): Finding[] {
+  if (!check.mayApply(file)) return [];
+  return check.run(adopt(file), options).sort((a, b) => a.range[0] - b.range[0]);
+}
+
+export function messageOf(check: Check, { messageId, data = {} }: Finding): string {
+  return (check.messages[messageId] ?? messageId).replace(/\{\{(\w+)\}\}/g, (all, name) => data[name] ?? all);
+}
+
+/** Whether a file makes a server or registers a tool, hardened or not. */
+export function holdsMcpServer(file: SourceFile): boolean {
+  return serversOf(adopt(file)).length > 0 || registrationsOf(file).length > 0;
+}
+
+/** What a file's own syntax says about its module system, if anything. */
+export function isCommonJs(file: SourceFile): boolean | undefined {
+  if (file.program.body.some(({ type }) => type.startsWith("Import") || type.startsWith("Export")))
+    return false;
+  const requires = nodesOf(file, "CallExpression").some((call) => requiredModuleOf(call) !== undefined);
+  return requires || /\bmodule\.exports\b|^exports\./m.test(file.text) || undefined;
+}

@@ -1,0 +1,104 @@
+import type { SourceText } from "../source-file.ts";
+
+/** Where a registering call takes its handler. */
+export type HandlerPlace =
+  /** The last argument. `name` is the index of the argument that is, or has, the tool's name. */
+  | { readonly at: "last"; readonly name: number }
+  /** The last argument, when the first one names the `tools/call` request. */
+  | { readonly at: "request" }
+  /** A property of the object, or of each object in the array, that is the last argument. */
+  | { readonly at: "property"; readonly key: string; readonly name?: number };
+
+export interface RegisteringCall {
+  /** The method or function's own name. */
+  readonly callee: string;
+  /** The `External` path of the object that it is a method of. Absent for a function. */
+  readonly on?: RegExp;
+  readonly handler: HandlerPlace;
+  /** The wrapper must throw, because the library cannot take a failure as a returned value here. */
+  readonly rethrow?: boolean;
+}
+
+export interface Library {
+  readonly module: RegExp;
+  /** A string or plain data that a handler returns is sent as a success. */
+  readonly plainResults?: boolean;
+  readonly calls?: readonly RegisteringCall[];
+  /** A tool is a class that extends the export at this path, and its handler is this method. */
+  readonly toolClass?: { readonly base: string; readonly method: string };
+  /** A handler is a method under a decorator with one of these paths. */
+  readonly decorator?: RegExp;
+  /** A handler is the default export of a file whose path matches, in a package with this dependency. */
+  readonly toolFile?: { readonly dependency: string; readonly path: RegExp };
+  /** These functions build an SDK server and pass it to the callback that is their first argument. */
+  readonly givesServer?: RegExp;
+}
+
+export const SDK = /^@modelcontextprotocol\/(?:sdk|server|core)(?:\/|$)/;
+export const SDK_SERVER_CLASS = /^(?:McpServer|Server)$/;
+export const LOW_LEVEL_SERVER = /^(?:Server\.new|McpServer\.new\.server)$/;
+const HIGH_LEVEL_SERVER = /^McpServer\.new$/;
+const NAMED_FIRST = { at: "last", name: 0 } as const;
+
+export const LIBRARIES: readonly Library[] = [
+  {
+    module: SDK,
+    calls: [
+      { callee: "tool", on: HIGH_LEVEL_SERVER, handler: NAMED_FIRST },
+      { callee: "registerTool", on: HIGH_LEVEL_SERVER, handler: NAMED_FIRST },
+      { callee: "setRequestHandler", on: LOW_LEVEL_SERVER, handler: { at: "request" } },
+      {
+        callee: "update",
+        on: /^(?:McpServer\.new\.(?:tool|registerTool)\.\(\)|RegisteredTool\.new)$/,
+        handler: { at: "property", key: "callback" },
+      },
+      {
+        callee: "registerToolTask",
+        on: /^McpServer\.new\.experimental\.tasks$/,
+        handler: { at: "property", key: "createTask", name: 0 },
+        rethrow: true,
+      },
+    ],
+  },
+  {
+    module: /^@modelcontextprotocol\/ext-apps(?:\/|$)/,
+    calls: [{ callee: "registerAppTool", handler: { at: "last", name: 1 } }],
+  },
+  { module: /^(?:mcp-handler|@vercel\/mcp-adapter)$/, givesServer: /^createMcpHandler$/ },
+  {
+    module: /^fastmcp(?:\/|$)/,
+    plainResults: true,
+    calls: [
+      { callee: "addTool", on: /^(?:Edge)?FastMCP\.new$/, handler: { at: "property", key: "execute" } },
+      { callee: "addTools", on: /^FastMCP\.new$/, handler: { at: "property", key: "execute" } },
+    ],
+  },
+  {
+    module: /^tmcp(?:\/|$)/,
+    calls: [
+      { callee: "tool", on: HIGH_LEVEL_SERVER, handler: NAMED_FIRST },
+      { callee: "defineTool", handler: NAMED_FIRST },
+    ],
+  },
+  { module: /^mcp-framework$/, plainResults: true, toolClass: { base: "MCPTool", method: "execute" } },
+  { module: /^@rekog\/mcp-nest$/, plainResults: true, decorator: /^Tool$/ },
+  {
+    module: /^xmcp$/,
+    plainResults: true,
+    // A .tsx tool is a React widget, which is rendered and not called.
+    toolFile: { dependency: "xmcp", path: /[\\/]tools[\\/](?:.*[\\/])?[^_\\/][^\\/]*\.[jt]s$/ },
+  },
+];
+
+const SPECIFIER = /(?:\bfrom\s*|\b(?:require|import)\s*\(\s*)["'`](?:npm:)?([^"'`\n]+)/g;
+
+/** The modules that a file names, read from its text without parsing it. */
+export function specifiersIn(file: SourceText): string[] {
+  return Array.from(file.text.matchAll(SPECIFIER), (match) => match[1] as string);
+}
+
+export function dependsOn(file: SourceText, { module }: Library): boolean {
+  return [...Object.keys(file.host.dependenciesOf(file.path)), ...specifiersIn(file)].some((name) =>
+    module.test(name),
+  );
+}

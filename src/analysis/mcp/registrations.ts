@@ -1,0 +1,106 @@
+import type { SourceFile, SourceText } from "../source-file.ts";
+import { keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
+import { isFunction, type ClassNode } from "../syntax/functions.ts";
+import { memoized, nodesOf, type Node } from "../syntax/tree.ts";
+import { isExternal, valuesOf } from "../values/expressions.ts";
+import { lineageOf, membersOf } from "../values/members.ts";
+import { exportOf } from "../values/modules.ts";
+import { nodeValue, onlyNodeOf, type Value } from "../values/value.ts";
+import { dependsOn, LIBRARIES, type Library } from "./libraries.ts";
+import { REGISTERING_NAMES, registeringCallsOf } from "./registering-calls.ts";
+import type { Registration } from "./registration.ts";
+
+const [SDK_LIBRARY] = LIBRARIES as [Library];
+const FALLBACK = "fallbackRequestHandler";
+
+/** Every handler that a file hands to an SDK or framework. */
+export const registrationsOf = memoized((file: SourceFile): Registration[] => [
+  ...registeringCallsOf(file),
+  ...fallbackHandlersOf(file),
+  ...LIBRARIES.flatMap((library) => [...toolMethodsOf(file, library), ...toolFileOf(file, library)]),
+]);
+
+const names = [...REGISTERING_NAMES].filter((name) => name !== "update").join("|");
+const REGISTERS = new RegExp(
+  `\\b(?:${names})\\s*(?:[(<]|\\?\\.|\\.bind|as )|${FALLBACK}|RegisteredTool|@Tool\\b`,
+);
+
+/** A quick look at the text: false promises that `registrationsOf` is empty. */
+export function mayRegister(file: SourceText): boolean {
+  return (
+    REGISTERS.test(file.text) ||
+    LIBRARIES.some((library) => mayHaveToolClass(file, library) || isToolFile(file, library))
+  );
+}
+
+/** What a registration's handler may be. */
+export function handlerValuesOf({ holder, key }: Registration): Value[] {
+  if (key) return membersOf(valuesOf(holder), key);
+  if (holder.type === "ExportDefaultDeclaration") return valuesOf(holder.declaration);
+  const isMember =
+    holder.type === "Property" || holder.type === "MethodDefinition" || holder.type === "PropertyDefinition";
+  return valuesOf((isMember && holder.value) || holder);
+}
+
+/** The library whose tools are classes like this one. */
+export function libraryOfToolClass(node: ClassNode): Library | undefined {
+  const base = node.superClass && lineageOf(node).at(-1);
+  if (base?.kind !== "external") return undefined;
+  return LIBRARIES.find(({ module, toolClass }) => module.test(base.module) && toolClass?.base === base.path);
+}
+
+function fallbackHandlersOf(file: SourceFile): Registration[] {
+  // A fallback that never mentions the method only answers what is unknown, and a client has one too.
+  if (!file.text.includes(FALLBACK) || !file.text.includes("tools/call")) return [];
+  return nodesOf(file, "AssignmentExpression").flatMap(({ left, right }) => {
+    const target = unwrap(left);
+    if (target.type !== "MemberExpression" || keyOf(target) !== FALLBACK) return [];
+    if (isExternal(target.object, /./, /^Client\./)) return [];
+    return [{ library: SDK_LIBRARY, at: target.property, holder: right }];
+  });
+}
+
+function mayHaveToolClass(file: SourceText, library: Library): boolean {
+  const { toolClass } = library;
+  return !!toolClass && /\bclass\b[^{]*\bextends\b/.test(file.text) && dependsOn(file, library);
+}
+
+function toolMethodsOf(file: SourceFile, library: Library): Registration[] {
+  const { module, toolClass, decorator } = library;
+  if (!(decorator && file.text.includes("@")) && !mayHaveToolClass(file, library)) return [];
+  return [...nodesOf(file, "MethodDefinition"), ...nodesOf(file, "PropertyDefinition")].flatMap((member) => {
+    if (member.static || !member.value || member.value.type === "TSEmptyBodyFunctionExpression") return [];
+    const owner = member.parent.parent;
+    const found = { library, at: member.key, holder: member, rethrow: true };
+    if (toolClass && keyOf(member) === toolClass.method && libraryOfToolClass(owner) === library) {
+      return [{ ...found, name: onlyNodeOf(membersOf([{ kind: "instance", of: owner }], "name")) }];
+    }
+    // Only TypeScript's parsers give every member a list of decorators.
+    return (member.decorators ?? []).flatMap(({ expression }) => {
+      if (
+        !decorator ||
+        expression.type !== "CallExpression" ||
+        !isExternal(expression.callee, module, decorator)
+      )
+        return [];
+      return [{ ...found, name: nameIn(expression.arguments.map(nodeValue)) }];
+    });
+  });
+}
+
+function isToolFile(file: SourceText, { toolFile }: Library): boolean {
+  return !!toolFile?.path.test(file.path) && toolFile.dependency in file.host.dependenciesOf(file.path);
+}
+
+function toolFileOf(file: SourceFile, library: Library): Registration[] {
+  const holder = isToolFile(file, library) && nodesOf(file, "ExportDefaultDeclaration")[0];
+  if (!holder) return [];
+  const { declaration } = holder;
+  const at = (isFunction(declaration) && declaration.id) || holder;
+  return [{ library, at, holder, name: nameIn(exportOf(file, "metadata")) }];
+}
+
+function nameIn(options: readonly Value[]): Node | undefined {
+  const object = onlyNodeOf(options);
+  return object?.type === "ObjectExpression" ? propertyOf(object, "name")?.value : undefined;
+}

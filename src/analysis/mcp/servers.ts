@@ -1,0 +1,58 @@
+import type { TSESTree } from "@typescript-eslint/types";
+import type { SourceFile, SourceText } from "../source-file.ts";
+import { variableOf } from "../syntax/bindings.ts";
+import { calleeNameOf, unwrap } from "../syntax/expressions.ts";
+import { isClass, type FunctionNode } from "../syntax/functions.ts";
+import { fileOf, memoized, nodesOf, type Node } from "../syntax/tree.ts";
+import { functionOf, valuesOf } from "../values/expressions.ts";
+import { lineageOf } from "../values/members.ts";
+import type { External, Value } from "../values/value.ts";
+import { givesServer } from "./callbacks.ts";
+import { SDK, SDK_SERVER_CLASS } from "./libraries.ts";
+
+/** A place where an SDK server comes into being: `new McpServer(…)`, or a callback that is handed one. */
+export type ServerSite = TSESTree.NewExpression | FunctionNode;
+
+/** The dependency's class or instance behind a value, looking through the project's subclasses. */
+export function externalsBehind(value: Value): External[] {
+  if (value.kind === "external") return [value];
+  const node = value.kind === "instance" ? value.of : value.kind === "node" ? value.node : undefined;
+  const bases = node && isClass(node) ? lineageOf(node).filter((base) => base.kind === "external") : [];
+  return value.kind === "instance" ? bases.map((base) => ({ ...base, path: `${base.path}.new` })) : bases;
+}
+
+/** Following every `new` into the file that defines it would mean parsing the whole project. */
+export const SERVER_NAME = /server|mcp/i;
+
+function mayBeServerClass(node: TSESTree.NewExpression): boolean {
+  if (SERVER_NAME.test(calleeNameOf(node) ?? "")) return true;
+  const callee = unwrap(node.callee);
+  const definition: Node | undefined =
+    callee.type === "Identifier" ? variableOf(callee)?.defs[0]?.node : undefined;
+  if (definition?.parent?.type !== "ImportDeclaration") return !!definition;
+  return SDK.test(definition.parent.source.value);
+}
+
+export const serversOf = memoized((file: SourceFile): ServerSite[] => {
+  const constructed = nodesOf(file, "NewExpression").filter(
+    (node) =>
+      mayBeServerClass(node) &&
+      valuesOf(node.callee)
+        .flatMap(externalsBehind)
+        .some(({ module, path }) => SDK.test(module) && SDK_SERVER_CLASS.test(path)),
+  );
+  const given = nodesOf(file, "CallExpression").flatMap((call) => {
+    const [callback] = call.arguments;
+    const fn =
+      callback && SERVER_NAME.test(calleeNameOf(call) ?? "") && givesServer(call) && functionOf(callback);
+    return fn && fileOf(fn) === file ? [fn] : [];
+  });
+  return [...constructed, ...new Set(given)];
+});
+
+/** A quick look at the text: false promises that `serversOf` is empty. */
+export function mayMakeServer({ text }: SourceText): boolean {
+  return /createMcpHandler|\bnew\s+[\w$.]*(?:Server|M[Cc][Pp])|\bextends\s+[\w$.]*Server\b|Server\s*(?:as\s|:\s*\w+\s*[,}])/.test(
+    text,
+  );
+}

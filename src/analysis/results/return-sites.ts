@@ -1,0 +1,144 @@
+import type { TSESTree } from "@typescript-eslint/types";
+import type { SourceFile } from "../source-file.ts";
+import { assignedTo, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
+import { calleeNameOf, keyOf, propertyOf, stringOf, unwrap, withWrappers } from "../syntax/expressions.ts";
+import { enclosingFunctionOf, returnedBy, type FunctionNode } from "../syntax/functions.ts";
+import { ancestorsOf, contains, fileOf, memoized, nodesOf, textOf, walk, type Node } from "../syntax/tree.ts";
+
+/** A catch block, or a function passed to `.catch`. */
+export interface Catch {
+  readonly node: Node;
+  /** Absent when the error is not given a name. */
+  readonly error: TSESTree.Identifier | undefined;
+}
+
+/** The condition under which a return runs. */
+export interface Guard {
+  /** Absent for an `else` and a `default`. */
+  readonly test: Node | undefined;
+}
+
+/** One expression that a function returns. Each arm of `a ? b : c` is a site of its own. */
+export interface ReturnSite {
+  readonly node: Node;
+  readonly fn: FunctionNode;
+  readonly caught: Catch | undefined;
+  readonly guard: Guard | undefined;
+}
+
+export const returnSitesOf = memoized((fn: FunctionNode): ReturnSite[] =>
+  returnedBy(fn)
+    .flatMap(armsOf)
+    .map((node) => ({ node, fn, caught: catchAround(node), guard: guardAround(node, fn) })),
+);
+
+export function returnSitesIn(file: SourceFile): ReturnSite[] {
+  return [
+    ...nodesOf(file, "FunctionDeclaration"),
+    ...nodesOf(file, "FunctionExpression"),
+    ...nodesOf(file, "ArrowFunctionExpression"),
+  ].flatMap(returnSitesOf);
+}
+
+function armsOf(node: Node): Node[] {
+  const inner = unwrap(node);
+  return inner.type === "ConditionalExpression"
+    ? [inner.consequent, inner.alternate].flatMap(armsOf)
+    : [node];
+}
+
+/** The innermost catch that a node is in, within its own function. */
+export function catchAround(node: Node): Catch | undefined {
+  const named = (parameter: Node | null | undefined): TSESTree.Identifier | undefined =>
+    parameter?.type === "Identifier" ? parameter : undefined;
+  const fn = enclosingFunctionOf(node);
+  for (const ancestor of ancestorsOf(node)) {
+    if (ancestor.type === "CatchClause") return { node: ancestor, error: named(ancestor.param) };
+    if (ancestor === fn) break;
+  }
+  const call = fn?.parent;
+  const isCallback = call?.type === "CallExpression" && calleeNameOf(call) === "catch" && call.callee !== fn;
+  return fn && isCallback ? { node: fn, error: named(fn.params[0]) } : undefined;
+}
+
+function guardAround(node: Node, fn: FunctionNode): Guard | undefined {
+  for (const ancestor of ancestorsOf(node)) {
+    if (ancestor === fn || ancestor.type === "CatchClause") break;
+    if (ancestor.type === "SwitchCase") return ancestor.test ? undefined : { test: undefined };
+    if (ancestor.type === "IfStatement" || ancestor.type === "ConditionalExpression") {
+      if (!contains(ancestor.consequent, node)) return { test: undefined };
+      return isDispatch(ancestor.test) ? undefined : { test: ancestor.test };
+    }
+  }
+  return undefined;
+}
+
+/** `if (name === "search")` picks a tool. It guards nothing. */
+function isDispatch(test: Node): boolean {
+  if (test.type !== "BinaryExpression" || !/^===?$/.test(test.operator)) return false;
+  return (
+    stringOf(test.right) !== undefined &&
+    /(?:name|tool|action|operation|method|mode|type)$/i.test(textOf(test.left))
+  );
+}
+
+/** Whether an expression uses the caught error, directly or through variables that were made from it. */
+export function usesError(node: Node, { node: block, error }: Catch): boolean {
+  const caught = fileOf(block).scopes.getDeclaredVariables(block);
+  const target = error ? [variableOf(error)] : caught;
+  const seen = new Set<Variable>();
+  const pending = [node];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    walk(next, (inner) => {
+      const isKey =
+        inner.parent &&
+        "key" in inner.parent &&
+        inner.parent.key === inner &&
+        !("shorthand" in inner.parent && inner.parent.shorthand);
+      const isProperty = inner.parent?.type === "MemberExpression" && inner.parent.object !== inner;
+      const variable = inner.type === "Identifier" && !isKey && !isProperty ? variableOf(inner) : undefined;
+      if (!variable || seen.has(variable)) return;
+      seen.add(variable);
+      for (const write of writesOf(variable)) if (contains(block, write)) pending.push(sourceOf(write));
+    });
+  }
+  return target.some((variable) => variable && seen.has(variable));
+}
+
+/** What a variable is assigned or destructured from. */
+function sourceOf(target: Node): Node {
+  for (const node of [target, ...ancestorsOf(target)]) {
+    const value = assignedTo(node);
+    if (value) return value;
+    if (node.type.endsWith("Statement")) break;
+  }
+  return target;
+}
+
+/** The names around a site that say which tool it serves, in lower-case words. */
+export function purposeOf({ node }: ReturnSite): string {
+  const names: (string | undefined)[] = [];
+  for (const ancestor of ancestorsOf(node)) {
+    if (ancestor.type === "SwitchCase") names.push(stringOf(ancestor.test));
+    else if (ancestor.type === "IfStatement" && isDispatch(ancestor.test)) names.push(textOf(ancestor.test));
+    else if (ancestor.type === "CallExpression") names.push(nameIn(ancestor.arguments[0]));
+    else if (ancestor.type === "ObjectExpression") names.push(stringOf(propertyOf(ancestor, "name")?.value));
+    else if ("id" in ancestor && ancestor.id?.type === "Identifier") names.push(ancestor.id.name);
+    else names.push(keyOf(ancestor));
+  }
+  return names.join(" ").replace(/_|(?<=[a-z])(?=[A-Z])/g, " ");
+}
+
+const nameIn = (node: Node | undefined): string | undefined =>
+  node && (stringOf(node) ?? (node.type === "Identifier" ? node.name : keyOf(node)));
+
+/** Whether a function handles one item of many, so that its failure is not the whole call's. */
+export function isPerItem(fn: FunctionNode): boolean {
+  for (let inner: FunctionNode | undefined = fn; inner; inner = enclosingFunctionOf(inner)) {
+    const { parent } = withWrappers(inner);
+    const method = parent?.type === "CallExpression" ? calleeNameOf(parent) : undefined;
+    if (method === "map" || method === "flatMap") return true;
+    if (method !== "catch" && method !== "then") break;
+  }
+  return false;
+}

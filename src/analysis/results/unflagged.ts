@@ -1,0 +1,72 @@
+import type { Fix } from "../check.ts";
+import { propertyOf, unwrap } from "../syntax/expressions.ts";
+import { enclosingFunctionOf } from "../syntax/functions.ts";
+import { contains, fileOf, memoized, textOf } from "../syntax/tree.ts";
+import { flagSite, routeSite } from "./failure-edits.ts";
+import { plainFunctionsOf } from "./plain-results.ts";
+import { repliesOf, type Reply } from "./replies.ts";
+import { returnSitesOf, type ReturnSite } from "./return-sites.ts";
+import { verdictOn, type Verdict } from "./verdict.ts";
+
+/** A failure that a return sends as a success. */
+export interface Unflagged extends Verdict {
+  readonly isPlain: boolean;
+  /** The edit that flags it, whether or not the verdict is certain enough to apply it. */
+  readonly fix: Fix | undefined;
+}
+
+const open = new Set<ReturnSite>();
+
+export const unflaggedAt: (site: ReturnSite) => Unflagged | undefined = memoized((site: ReturnSite) => {
+  const plainUse = plainFunctionsOf(fileOf(site.fn)).get(site.fn);
+  if (open.has(site) || !isWorthFollowing(site, !!plainUse)) return undefined;
+  const replies = repliesOf(site.node, !!plainUse);
+  if (!replies.every((reply): reply is Reply => reply?.flag === "absent" || reply?.flag === "false"))
+    return undefined;
+  const verdict = verdictOn(site, replies);
+  if (!verdict) return undefined;
+
+  open.add(site);
+  const inHelpers = replies.flatMap((reply) => unflaggedInHelper(reply) ?? []);
+  open.delete(site);
+  // The fault is reported once, in the helper, unless this place has something to add: an error, or the fix.
+  const isFixedThere = inHelpers.every(({ fix, certainty }) => fix && certainty === "certain");
+  if (inHelpers.length > 0 && (verdict.kind === "mixed" || (!site.caught && (isFixedThere || !site.guard)))) {
+    return undefined;
+  }
+  const isPlain = replies.some(({ form }) => form === "plain");
+  const fix = verdict.kind === "mixed" ? undefined : fixFor(site, replies, isPlain && plainUse);
+  // A call of a helper that is being flagged has nothing left to decide.
+  if (inHelpers.length === replies.length && isFixedThere && !(fix && verdict.certainty === "certain"))
+    return undefined;
+  return { ...verdict, isPlain, fix };
+});
+
+/** Following a call may mean parsing another file, which most returns do not deserve. */
+function isWorthFollowing(site: ReturnSite, isPlain: boolean): boolean {
+  let node = unwrap(site.node);
+  if (node.type === "AwaitExpression") node = unwrap(node.argument);
+  if (node.type === "ObjectExpression") return isPlain || !!propertyOf(node, "content");
+  if (node.type !== "CallExpression") return isPlain || node.type === "Identifier";
+  if (site.caught) return true;
+  const saysSomething = site.guard && node.arguments.some(({ type }) => /Literal|Object|Binary/.test(type));
+  return !!saysSomething || /err|fail|success: false/i.test(textOf(node).slice(0, 200));
+}
+
+function unflaggedInHelper({ origin: { returnedAs } }: Reply): Unflagged | undefined {
+  const helper = returnedAs && enclosingFunctionOf(returnedAs);
+  const sites = helper ? returnSitesOf(helper).filter(({ node }) => contains(returnedAs, node)) : [];
+  return sites.map(unflaggedAt).find(Boolean);
+}
+
+function fixFor(
+  site: ReturnSite,
+  replies: readonly Reply[],
+  plainUse: string | false | undefined,
+): Fix | undefined {
+  // An item of type "error" is invalid content, and `isError: false` was somebody's decision.
+  const isInvalid = replies.some(({ markedItem }) => markedItem && !propertyOf(markedItem, "isError"));
+  if (isInvalid || replies.some(({ flag }) => flag === "false")) return undefined;
+  if (plainUse) return plainUse === "direct" ? routeSite(site) : undefined;
+  return routeSite(site) ?? flagSite(site);
+}

@@ -1,0 +1,121 @@
+import { textOf } from "../syntax/tree.ts";
+import type { Reply } from "./replies.ts";
+import { isPerItem, purposeOf, usesError, type ReturnSite } from "./return-sites.ts";
+import { HOLE, textsOf, type Text } from "./texts.ts";
+import {
+  FAILURE_KEY,
+  HINTS_AT_FAILURE,
+  JUDGES,
+  openingOf,
+  SAYS_FAILED,
+  SAYS_NO_RESULTS,
+  SAYS_NOT_ONLY_FAILURE,
+  SAYS_REFUSED,
+  TESTS_FOR_FAILURE,
+} from "./vocabulary.ts";
+
+/** How sure it is that a reply reports a failure. Only "certain" is ever fixed without asking. */
+export type Certainty = "certain" | "likely";
+
+export interface Verdict {
+  /** "mixed" is a return that serves both success and failure. */
+  readonly kind: "failure" | "blank" | "misplaced" | "mixed";
+  readonly certainty: Certainty;
+}
+
+/** Whether the replies of a site, none of them flagged, report a failure. */
+export function verdictOn(site: ReturnSite, replies: readonly Reply[]): Verdict | undefined {
+  const isDeclaredSuccess = replies.some(({ flag }) => flag === "false");
+  if (isDeclaredSuccess && !site.caught) return undefined;
+  const verdict = judge(site, replies);
+  if (!verdict || (!isDeclaredSuccess && !isPerItem(site.fn))) return verdict;
+  return isDeclaredSuccess && verdict.certainty === "likely"
+    ? undefined
+    : { ...verdict, certainty: "likely" };
+}
+
+function judge(site: ReturnSite, replies: readonly Reply[]): Verdict | undefined {
+  if (replies.every(({ markedItem }) => markedItem)) {
+    return {
+      kind: "misplaced",
+      certainty: replies.every(({ texts }) => texts.length === 1) ? "certain" : "likely",
+    };
+  }
+  const texts = replies.flatMap(({ texts: [first] }) => (first ? textsOf(first) : [{ words: "" }]));
+  if (site.caught && texts.every(({ words, data }) => !data && words.trim() === "")) {
+    // A catch that picks out one kind of error and answers with nothing may mean "no results".
+    const isWhole =
+      !site.guard && replies.every((reply) => reply.form === "result" && reply.texts.length < 2);
+    return { kind: "blank", certainty: isWhole ? "certain" : "likely" };
+  }
+
+  const certainties = texts.map((text) => certaintyOf(site, text));
+  if (certainties.includes(undefined)) {
+    const isMixed = site.caught ? certainties.some(Boolean) : certainties.includes("certain");
+    return isMixed ? { kind: "mixed", certainty: "likely" } : undefined;
+  }
+  // A second item is content that the caller may need.
+  const isCertain = !certainties.includes("likely") && replies.every(({ texts }) => texts.length === 1);
+  return { kind: "failure", certainty: isCertain ? "certain" : "likely" };
+}
+
+function certaintyOf(site: ReturnSite, text: Text): Certainty | undefined {
+  const evidence = text.data ? evidenceInData(site, text.data) : evidenceInWords(site, text.words);
+  if (evidence === undefined) return undefined;
+  if (evidence === "hint" || SAYS_NOT_ONLY_FAILURE.test(withoutKeysOrHoles(text))) return "likely";
+  return evidence === "outright" || !JUDGES.test(purposeOf(site)) ? "certain" : "likely";
+}
+
+const withoutKeysOrHoles = ({ words }: Text): string => words.replaceAll(HOLE, " ");
+
+/** "refusal" is a failure unless the tool's job is to say no. */
+type Evidence = "outright" | "refusal" | "hint" | undefined;
+
+function evidenceInWords(site: ReturnSite, words: string): Evidence {
+  const opening = openingOf(words);
+  if (SAYS_NO_RESULTS.test(opening)) return undefined;
+  if (SAYS_FAILED.test(opening)) return "outright";
+  const isRefusal = SAYS_REFUSED.test(opening);
+  const hints = isRefusal || HINTS_AT_FAILURE.test(site.caught ? opening : firstSentenceOf(opening));
+  if (site.caught) return evidenceInCatch(site, words, hints);
+  if (isRefusal) return site.guard ? "refusal" : undefined;
+  return site.guard && (hints || testsForFailure(site)) ? "hint" : undefined;
+}
+
+const firstSentenceOf = (text: string): string => text.split(/\n|[.!?] /, 1)[0] ?? "";
+
+function evidenceInCatch(site: ReturnSite, words: string, hints: boolean): Evidence {
+  if (!site.caught || !usesError(site.node, site.caught)) {
+    if (hints) return site.guard && !SAYS_REFUSED.test(openingOf(words)) ? "hint" : "refusal";
+    // Fixed words in a script that the vocabulary does not cover may be an apology or a fallback.
+    return !site.guard && /[^\P{L}\p{Script=Latin}]/u.test(words) ? "hint" : undefined;
+  }
+  // The error is all that the reply has to say, in whatever language. With more, the rest may be a result.
+  return hints || /^[^\uFFFC]*\uFFFC[^\uFFFC]*$/.test(words) ? "refusal" : "hint";
+}
+
+function evidenceInData(site: ReturnSite, data: ReadonlyMap<string, string>): Evidence {
+  if (data.get("success") === "true" || data.get("ok") === "true") return undefined;
+  const error = data.get("error") ?? data.get("errorMessage");
+  const hasError = error !== undefined && !/^(?:null|false|)$/.test(error);
+  const saysSo =
+    data.get("success") === "false" ||
+    data.get("ok") === "false" ||
+    data.get("isError") === "true" ||
+    /^(?:error|failed|failure)$/.test(data.get("status") ?? "");
+  const isOnlyFailure = [...data.keys()].every((key) => FAILURE_KEY.test(key));
+  // `{ status: job.status, error: job.error }` reports on something else's failure.
+  const isOwnError =
+    hasError && (error !== HOLE || !!site.caught || (isOnlyFailure && data.get("status") !== HOLE));
+  if (!saysSo && !isOwnError) {
+    const isSuspect = site.caught ? usesError(site.node, site.caught) : testsForFailure(site);
+    return isSuspect ? "hint" : undefined;
+  }
+  if (!hasError && [...data.values()].some((value) => SAYS_NO_RESULTS.test(value))) return "hint";
+  const isUndecided = data.get("success") === HOLE || data.get("ok") === HOLE;
+  return isOnlyFailure && !isUndecided ? "refusal" : "hint";
+}
+
+export function testsForFailure({ guard }: ReturnSite): boolean {
+  return !!guard?.test && TESTS_FOR_FAILURE.test(textOf(guard.test));
+}

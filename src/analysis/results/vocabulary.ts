@@ -1,0 +1,94 @@
+// How failures are worded. A pattern here decides between an edit, a report and silence, so each errs
+// towards the milder of them.
+
+const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join("|"), "iu");
+
+/** `\b` knows only ASCII letters. */
+const words = (list: string): string => `(?<!\\p{L})(?:${list})(?!\\p{L})`;
+
+const ERROR_NOUN =
+  "error|exception|erreur|échec|fehler|erro|errore|falha|fallo|fout|fel|fejl|feil|virhe|błąd|chyba|hiba|eroare|hata|lỗi|galat|kesalahan|ошибка|помилка|грешка|σφάλμα|خطأ|خطا|שגיאה|त्रुटि";
+const COULD_NOT =
+  "failed to|unable to|could not|couldn't|cannot|can't|impossible d[e']|échec d[eu]|no se pudo|não foi possível|impossibile|falha ao|не удалось|не вдалося|nie udało się|không thể|gagal|فشل";
+/** Scripts that are written without spaces, or that put the verb last. */
+const EAST_ASIAN = "失敗|失败|錯誤|错误|出错|出錯|異常|异常|エラー|실패|오류|에러|ผิดพลาด|ล้มเหลว";
+const ERROR_SOURCE =
+  "api|http|network|database|db|sql|query|validation|authentication|auth|connection|configuration|internal|unexpected|unknown|server|request|tool|input|graphql";
+
+/** Says outright, in its first words, that the call failed. */
+export const SAYS_FAILED = anyOf(
+  "^(?:❌|⛔|🚫)",
+  `^(?:(?:${ERROR_SOURCE}) ){0,2}(?:${ERROR_NOUN})\\**\\s*[:：!\\]—(]`,
+  `^(?:${ERROR_NOUN}) (?:\\p{L}+ing|while|during|when|occurred|al|ao|lors|beim?|durante|при)(?!\\p{L})`,
+  "^an? (?:\\w+ )?error (?:has )?(?:occurred|happened)",
+  "^something went wrong",
+  `^(?:${COULD_NOT})(?!\\p{L})(?! (?:find|locate|determine|detect))`,
+  `^(?:(?:${ERROR_SOURCE}|operation|execution|call) )?failed\\s*[:!]`,
+  "^unknown (?:tool|action|operation|command|method)\\b",
+  `^[^,.，。、\\n]{0,24}(?:${EAST_ASIAN})(?:しました|が発生しました|했습니다)?\\s*(?:[:：!！。.]|$)`,
+);
+
+/** Refuses the request. A tool whose job is to judge its input says the same when it works. */
+export const SAYS_REFUSED = anyOf(
+  `^${words("invalid|unsupported|missing required|ungültige?[rs]?|inválid[oa]|invalide|неверн\\p{L}+")}`,
+  "^[^.\\n]{0,80} (?:is|are) required\\b",
+  "^[^.\\n]{0,80} must be (?:provided|specified|set)\\b",
+  "^(?:\\w+ ){0,3}(?:authentication|authorization|login) (?:is )?required\\b",
+  "^(?:access denied|permission denied|unauthori[sz]ed|forbidden)\\b",
+  "^[^.\\n]{0,60} failed(?: with [^:]{1,30})?:",
+  "^(?:无效|無效|無効|缺少)",
+);
+
+/** Reads like a failure, but a healthy call can say it too. */
+export const HINTS_AT_FAILURE = anyOf(
+  words(
+    `${ERROR_NOUN}|${COULD_NOT}|failed|failure|fehlgeschlagen|mislukt|échoué|falló|falhou|fallit[oa]|başarısız`,
+  ),
+  words(
+    "invalid|denied|blocked|timed out|timeout|exceeds?|mismatch|unavailable|unreachable|went wrong|wrong|expired",
+  ),
+  words(
+    "not (?:\\w+ )?(?:found|exist|allowed|permitted|support(?:ed)?|configured|connected|initiali[sz]ed|authenticated)",
+  ),
+  words("expected .{1,60} but|please (?:provide|specify)|must (?:be|provide|specify)|try again"),
+  words("introuvable|nicht gefunden|no encontrad[oa]|não encontrad[oa]|не найден[ао]?"),
+  `${EAST_ASIAN}|无法|無法|不存在|できません`,
+);
+
+/** An empty answer is still an answer. */
+export const SAYS_NO_RESULTS = anyOf(
+  "^(?:no|0|zero) [^.\\n]{0,80}(?:found|available|match|returned|exist|yet|detected)",
+  "^no (?:\\w+ )?(?:results?|errors?|issues|problems|failures)\\b",
+  "^nothing\\b",
+  "(?:find|locate) any\\b",
+  "^(?:aucun|keine|nenhum|ningún|nessun|ничего)",
+  "^(?:没有|沒有|未找到|未发现|未發現|无错误)",
+);
+
+/** Some of the work was done, something else was served instead, or a person said no. */
+export const SAYS_NOT_ONLY_FAILURE = anyOf(
+  words("success(?:ful(?:ly)?)?|succeeded|partial(?:ly)?|warning|skipp(?:ed|ing)|already|anyway|however|but"),
+  words(
+    "cached?|stale|fall(?:ing|s)? ?back|defaults?|using (?:the |an? )?(?:empty|last|previous|local|mock|sample)|showing",
+  ),
+  words("confirm(?:ation|ed)?|cancell?ed|declined|approval|dry.?run"),
+  words("erfolgreich|succès|éxito|sucesso|успешно"),
+  "成功|성공|部分|缓存|快取|キャッシュ|默认|預設|⚠|✅",
+);
+
+/** The name of a tool for which "no" is a result: a validator, a health check or a probe. */
+export const JUDGES =
+  /valid|verif|check|lint|health|ping|probe|status|exist|diagnos|doctor|\btest|test\b|\bis\b|\bcan\b|\bhas\b|compile/i;
+
+/** Keys of a JSON reply that only describe a failure. Any other may be a result that the caller needs. */
+export const FAILURE_KEY =
+  /^(?:success|ok|isError|errors?|err|status(?:Code|Text)?|(?:error_?)?(?:code|message|type|details?)|msg|reason|hint|help|suggestions?|stack|retryable|tool|timestamp)$/i;
+
+/** A condition that is about an error, so that whatever it returns is suspect. */
+export const TESTS_FOR_FAILURE =
+  /^!\s*[\w$.?]+\.(?:ok|success)$|^[\w$.?]+\.(?:ok|success) ===? false$|^[\w$.?]*\berr(?:or)?$|===? ["'](?:failed|error)["']|\.status(?:Code)? >= 400/;
+
+/** The opening of a text, without the brackets, bullets and emphasis in front of it. */
+export function openingOf(text: string): string {
+  return text.replace(/^[\s[*#>_-]+/, "").slice(0, 160);
+}

@@ -1,0 +1,36 @@
+import type { Finding } from "./check.ts";
+import type { SourceFile } from "./source-file.ts";
+import { positionOf } from "./syntax/positions.ts";
+import { addTo } from "./syntax/tree.ts";
+
+const PREFIX = "mcp-harden/";
+const DIRECTIVE = /^\s*eslint-(disable-next-line|disable-line|disable|enable)(?:\s+([^]*))?$/;
+const RULE_OFF = /mcp-harden\/([\w-]+)["']?\s*:\s*\[?\s*["']?(?:off|0)/g;
+
+/** The rules that a directive lists. None means all. */
+type Rules = readonly string[];
+
+const covers = (rules: Rules, name: string): boolean => rules.length === 0 || rules.includes(PREFIX + name);
+
+/** Reads a file's `eslint-disable` comments as ESLint does, for the tools that run without it. */
+export function suppressions(file: SourceFile): (ruleName: string, finding: Finding) => boolean {
+  const byLine = new Map<number, Rules[]>();
+  const switches: { offset: number; disables: boolean; rules: Rules }[] = [];
+  for (const { type, value, range } of file.comments) {
+    if (!value.includes("eslint")) continue;
+    const [directive = ""] = value.split(/\s-{2,}\s/);
+    const [, kind, list = ""] = DIRECTIVE.exec(directive) ?? [];
+    const rules = list.split(",").flatMap((rule) => rule.trim().replace(/^["']|["']$/g, "") || []);
+    if (kind === "disable-line") addTo(byLine, positionOf(file, range[0]).line, rules);
+    else if (kind === "disable-next-line") addTo(byLine, positionOf(file, range[1]).line + 1, rules);
+    else if (type !== "Block") continue;
+    else if (kind) switches.push({ offset: range[0], disables: kind === "disable", rules });
+    else if (/^\s*eslint\s/.test(directive)) {
+      const off = Array.from(directive.matchAll(RULE_OFF), ([, name]) => PREFIX + name);
+      if (off.length > 0) switches.unshift({ offset: 0, disables: true, rules: off });
+    }
+  }
+  return (name, { range: [start] }) =>
+    switches.findLast(({ offset, rules }) => offset <= start && covers(rules, name))?.disables ||
+    (byLine.size > 0 && !!byLine.get(positionOf(file, start).line)?.some((rules) => covers(rules, name)));
+}

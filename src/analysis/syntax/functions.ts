@@ -1,0 +1,57 @@
+import type { TSESTree } from "@typescript-eslint/types";
+import { ancestorsOf, memoized, walk, type Node, type NodeOf } from "./tree.ts";
+
+export type FunctionNode = NodeOf<"FunctionDeclaration" | "FunctionExpression" | "ArrowFunctionExpression">;
+export type ClassNode = NodeOf<"ClassDeclaration" | "ClassExpression">;
+
+export function isFunction(node: Node): node is FunctionNode {
+  return (
+    node.type === "ArrowFunctionExpression" ||
+    node.type === "FunctionExpression" ||
+    node.type === "FunctionDeclaration"
+  );
+}
+
+export function isClass(node: Node): node is ClassNode {
+  return node.type === "ClassDeclaration" || node.type === "ClassExpression";
+}
+
+export function enclosingFunctionOf(node: Node): FunctionNode | undefined {
+  for (const ancestor of ancestorsOf(node)) if (isFunction(ancestor)) return ancestor;
+  return undefined;
+}
+
+/** The nodes that run as part of `root` itself, and not in a function that it only creates. */
+export const ownNodesOf = memoized((root: Node): readonly Node[] => {
+  const nodes: Node[] = [];
+  walk(root, (node) => {
+    nodes.push(node);
+    return node === root || !isFunction(node);
+  });
+  return nodes;
+});
+
+/** Each expression that a function returns. */
+export const returnedBy = memoized((fn: FunctionNode): readonly TSESTree.Expression[] => {
+  if (fn.body.type !== "BlockStatement") return [fn.body];
+  return ownNodesOf(fn.body).flatMap((node) =>
+    node.type === "ReturnStatement" && node.argument ? [node.argument] : [],
+  );
+});
+
+/** Whether control can run off the end of a statement. It errs towards yes. */
+export function canComplete(statement: Node): boolean {
+  switch (statement.type) {
+    case "ReturnStatement":
+    case "ThrowStatement":
+      return false;
+    case "BlockStatement":
+      return statement.body.every(canComplete);
+    case "IfStatement":
+      return !statement.alternate || canComplete(statement.consequent) || canComplete(statement.alternate);
+    case "TryStatement":
+      return canComplete(statement.block) || (!!statement.handler && canComplete(statement.handler.body));
+    default:
+      return true;
+  }
+}

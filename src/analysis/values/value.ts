@@ -1,0 +1,90 @@
+import type { TSESTree } from "@typescript-eslint/types";
+import type { SourceFile } from "../source-file.ts";
+import type { ClassNode } from "../syntax/functions.ts";
+import type { Node } from "../syntax/tree.ts";
+
+/**
+ * Something reached from a dependency. `path` is how: `new sdk.McpServer().tool` is "McpServer.new.tool", and
+ * a call adds "()". A default export adds nothing, so every way of importing gives the same path.
+ */
+export interface External {
+  readonly kind: "external";
+  readonly module: string;
+  readonly path: string;
+}
+
+/** One thing that an expression may hold. */
+export type Value =
+  | External
+  /** The namespace of one of the project's files. */
+  | { readonly kind: "module"; readonly file: SourceFile }
+  | { readonly kind: "instance"; readonly of: ClassNode }
+  /** Anything of an object type that the project declares. */
+  | { readonly kind: "shape"; readonly type: TSESTree.TSTypeLiteral | TSESTree.TSInterfaceDeclaration }
+  /** A function, class or literal, or the place past which the value cannot be followed. */
+  | { readonly kind: "node"; readonly node: Node };
+
+/** The module of every `External` that comes from the runtime, whichever copy the file imports. */
+export const RUNTIME = "mcp-harden/runtime";
+
+export function isRuntimeSpecifier(specifier: string): boolean {
+  return /(?:^|\/)mcp-harden(?:\.[cm]?[jt]s|\/runtime)?$/.test(specifier);
+}
+
+export function nodeValue(node: Node): Value {
+  return { kind: "node", node };
+}
+
+export function stepInto(value: External, step: string): External {
+  if (step === "default") return value;
+  return { ...value, path: value.path ? `${value.path}.${step}` : step };
+}
+
+/** The node behind a list of values, when there is only one. */
+export function onlyNodeOf(values: readonly Value[]): Node | undefined {
+  const [value] = values;
+  return values.length === 1 && value?.kind === "node" ? value.node : undefined;
+}
+
+/** More candidates than this say nothing about a value, and following them all could take exponential time. */
+const MAX_VALUES = 16;
+const MAX_DEPTH = 60;
+let depth = 0;
+
+/** Caches a resolver, and makes it answer "nothing" where the code goes round in a circle or too deep. */
+export function resolver<Key extends object>(resolve: (key: Key) => Value[]): (key: Key) => Value[] {
+  const results = new WeakMap<Key, Value[]>();
+  return (key) => {
+    const known = results.get(key);
+    if (known || depth >= MAX_DEPTH) return known ?? [];
+    results.set(key, []);
+    depth++;
+    try {
+      const values = distinct(resolve(key)).slice(0, MAX_VALUES);
+      results.set(key, values);
+      return values;
+    } finally {
+      depth--;
+    }
+  };
+}
+
+function distinct(values: Value[]): Value[] {
+  if (values.length < 2) return values;
+  return [...new Map(values.map((value) => [identityOf(value), value])).values()];
+}
+
+function identityOf(value: Value): unknown {
+  switch (value.kind) {
+    case "external":
+      return `${value.module} ${value.path}`;
+    case "module":
+      return value.file;
+    case "instance":
+      return value.of.body;
+    case "shape":
+      return value.type;
+    case "node":
+      return value.node;
+  }
+}
