@@ -1,0 +1,90 @@
+import { existsSync, realpathSync } from "node:fs";
+import path from "node:path";
+import { parseArgs, type ParseArgsConfig } from "node:util";
+import { type MigrationOptions, migrationOptions } from "../codemods/options.ts";
+import { Refusal } from "../project/refusal.ts";
+
+const FORMATS = ["stylish", "json", "github", "sarif"] as const;
+export type Format = (typeof FORMATS)[number];
+
+const SHARED = {
+  ignore: { type: "string", multiple: true },
+  wrapper: { type: "string", multiple: true },
+} as const;
+
+interface SharedArguments extends MigrationOptions {
+  /** Absolute. Empty when the user named none. */
+  readonly paths: readonly string[];
+  readonly ignore: readonly string[];
+}
+
+export interface MigrateArguments extends SharedArguments {
+  readonly dryRun: boolean;
+}
+
+export interface CheckArguments extends SharedArguments {
+  readonly strict: boolean;
+  readonly staged: boolean;
+  readonly format: Format;
+}
+
+export function parseMigrateArguments(args: string[]): MigrateArguments {
+  const { values, positionals } = parse(args, {
+    ...SHARED,
+    "dry-run": { type: "boolean" },
+    runtime: { type: "string" },
+  });
+  return {
+    ...migrationOptions(values),
+    paths: positionals.map(existingPath),
+    ignore: patterns(values.ignore),
+    dryRun: values["dry-run"] ?? false,
+  };
+}
+
+export function parseCheckArguments(args: string[]): CheckArguments {
+  const { values, positionals } = parse(args, {
+    ...SHARED,
+    strict: { type: "boolean" },
+    staged: { type: "boolean" },
+    format: { type: "string" },
+  });
+  const { strict = false, staged = false } = values;
+  const format = FORMATS.find((name) => name === (values.format ?? "stylish"));
+  if (!format) throw new Refusal(`--format must be one of ${FORMATS.join(", ")}, not "${values.format}".`);
+  return {
+    ...migrationOptions(values),
+    // A staged file may be gone from the disk.
+    paths: positionals.map(staged ? absolutePath : existingPath),
+    ignore: patterns(values.ignore),
+    strict,
+    staged,
+    format,
+  };
+}
+
+function parse<Options extends ParseArgsConfig["options"]>(args: string[], options: Options) {
+  try {
+    return parseArgs({ args, options, allowPositionals: true });
+  } catch (error) {
+    // After its first sentence, Node explains how to name a path that starts with a dash.
+    throw new Refusal((error as Error).message.replace(/\. To specify .*/s, "."));
+  }
+}
+
+/** Scripts written on Windows spell paths with backslashes, and get run everywhere. */
+function absolutePath(given: string): string {
+  const found = [given, given.replaceAll("\\", "/")].find(existsSync);
+  return found ? realpathSync(found) : path.resolve(given);
+}
+
+function existingPath(given: string): string {
+  const absolute = absolutePath(given);
+  if (!existsSync(absolute)) throw new Refusal(`There is no file or folder "${given}".`);
+  return absolute;
+}
+
+/** A backslash before a bracket or a space is an escape. Any other is a Windows separator. */
+function patterns(given: string[] = []): string[] {
+  return given.map((pattern) => pattern.replace(/\\(?![[\] ])/g, "/").replace(/^\.\//, "/"));
+}

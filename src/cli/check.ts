@@ -1,0 +1,52 @@
+import { checkProject, type CheckResult } from "../codemods/check-project.ts";
+import { findFiles } from "../project/find-files.ts";
+import { ignoreRules } from "../project/ignore-rules.ts";
+import { stagedFiles } from "../project/staged-files.ts";
+import type { CheckArguments } from "./arguments.ts";
+import { github } from "./formats/github.ts";
+import { json } from "./formats/json.ts";
+import { type Message, OUTDATED_RULE, RULE_PREFIX } from "./formats/message.ts";
+import { sarif } from "./formats/sarif.ts";
+import { stylish } from "./formats/stylish.ts";
+import { withProgress } from "./progress.ts";
+import { noServerFound, outdatedRuntime, printProblems } from "./wording.ts";
+
+const FORMATTERS = { stylish, json, github, sarif };
+
+export function runCheck(args: CheckArguments): number {
+  const cwd = process.cwd();
+  const targets = args.paths.length > 0 ? args.paths : [cwd];
+  const excluded = args.ignore.length > 0 ? [ignoreRules(cwd, args.ignore)] : [];
+  const selection = args.staged ? stagedFiles(cwd, targets, excluded) : findFiles(targets, excluded);
+  const result = withProgress("Checking", (progress) => checkProject(selection, args, progress));
+
+  process.stdout.write(FORMATTERS[args.format](messagesOf(result)));
+  printProblems(result.problems);
+  if (result.problems.length > 0) return 2;
+  // A hook passes whatever was committed, but a check of the whole project that sees no server is set up wrongly.
+  if (!result.found && args.paths.length === 0 && !args.staged) {
+    console.error(noServerFound(selection.files.length, [...selection.built, ...result.bundles]));
+    return 2;
+  }
+  return result.reports.length > 0 ? 1 : 0;
+}
+
+function messagesOf({ reports, outdated, problems }: CheckResult): Message[] {
+  return [
+    ...reports.map(({ rule, ...report }): Message => ({
+      ...report,
+      ruleId: RULE_PREFIX + rule,
+      level: "error",
+    })),
+    ...outdated.map(({ path, edited }): Message => ({
+      path,
+      line: 1,
+      column: 1,
+      ruleId: OUTDATED_RULE,
+      level: "warning",
+      message: outdatedRuntime(edited),
+      fixable: !edited,
+    })),
+    ...problems.map((problem): Message => ({ ...problem, ruleId: null, level: "error" })),
+  ];
+}

@@ -1,0 +1,27 @@
+export const RULE_PREFIX = "mcp-harden/";
+export const OUTDATED_RULE = `${RULE_PREFIX}outdated-runtime`;
+
+/** One thing that `check` has to say. */
+export interface Message {
+  readonly path: string;
+  readonly line: number;
+  readonly column: number;
+  readonly endLine?: number;
+  readonly endColumn?: number;
+  /** Null where the file could not be checked, as in ESLint. */
+  readonly ruleId: string | null;
+  readonly messageId?: string;
+  readonly level: "error" | "warning";
+  readonly message: string;
+  readonly fixable?: boolean;
+}
+
+export function byFile<T extends { readonly path: string }>(items: readonly T[]): [string, T[]][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(item.path) ?? [];
+    group.push(item);
+    groups.set(item.path, group);
+  }
+  return [...groups];
+}

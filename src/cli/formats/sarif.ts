@@ -1,0 +1,43 @@
+import manifest from "../../../package.json" with { type: "json" };
+import { checks } from "../../analysis/index.ts";
+import { repositoryTop } from "../../project/repository.ts";
+import { relativePath } from "../../project/paths.ts";
+import { type Message, OUTDATED_RULE, RULE_PREFIX } from "./message.ts";
+
+/** SARIF 2.1.0, for code scanning. Paths start at the top of the repository. */
+export function sarif(messages: readonly Message[]): string {
+  const top = repositoryTop(process.cwd()) ?? process.cwd();
+  const rules = [
+    ...checks.map(({ name, description }) => ({
+      id: RULE_PREFIX + name,
+      shortDescription: { text: description },
+    })),
+    { id: OUTDATED_RULE, shortDescription: { text: "Keep the runtime file up to date" } },
+  ];
+  const findings = messages.filter(({ ruleId }) => ruleId !== null);
+  const failures = messages.filter(({ ruleId }) => ruleId === null);
+  const run = {
+    tool: { driver: { name: manifest.name, version: manifest.version, rules } },
+    invocations: [
+      {
+        executionSuccessful: failures.length === 0,
+        toolExecutionNotifications: failures.map((failure) => located(failure, top)),
+      },
+    ],
+    columnKind: "utf16CodeUnits",
+    results: findings.map((finding) => ({ ruleId: finding.ruleId, ...located(finding, top) })),
+  };
+  const log = { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
+  return `${JSON.stringify(log, null, 2)}\n`;
+}
+
+function located({ path, line, column, endLine, endColumn, level, message }: Message, top: string): object {
+  const uri = relativePath(top, path).split("/").map(encodeURIComponent).join("/");
+  const region = { startLine: line, startColumn: column, endLine, endColumn };
+  return {
+    level,
+    // A viewer would take `[text](target)` in a quoted piece of source for a link.
+    message: { text: message.replace(/\[([^[\]]*)\](?=\()/g, "\\[$1\\]") },
+    locations: [{ physicalLocation: { artifactLocation: { uri }, region } }],
+  };
+}

@@ -1,0 +1,30 @@
+export const HELP = `Stops MCP servers from failing silently.
+
+Usage
+  mcp-harden [paths]          Migrate: wrap every tool handler and write the runtime file
+  mcp-harden check [paths]    Report what can fail silently, and change nothing
+  mcp-harden logs [files]     Summarise call logs (see mcp-harden logs --help)
+
+Migrating
+  --dry-run                   Print the diff and write nothing
+  --runtime file|package      Write a runtime file into the project (the default),
+                              or import it from mcp-harden/runtime
+
+Checking
+  --strict                    Want the wrapper on every handler and server, as the migration does
+  --staged                    Judge the files staged in git, as they are staged
+  --format <name>             stylish (the default), json, github or sarif
+
+Both
+  --ignore <pattern>          Skip what matches, in .gitignore syntax; can be repeated
+  --wrapper <name>            A function of yours that stands in for harden; can be repeated
+  -h, --help
+  -v, --version
+
+Paths default to the current folder. Inside a folder, tests, build output, bundles and whatever
+git ignores are skipped. A path that you name is always taken.
+
+Exit codes
+  0  migrated, or nothing to report
+  1  check has findings
+  2  bad usage, a file that could not be read, parsed or written, or no MCP server found`;

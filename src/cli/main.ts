@@ -1,0 +1,15 @@
+#!/usr/bin/env node
+import { run } from "./run.ts";
+
+// `mcp-harden --dry-run | head` closes the pipe early, which is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  process.exitCode = await run(process.argv.slice(2));
+} catch (error) {
+  console.error(error);
+  // Node's own code for a crash is 1, which a hook would take for findings.
+  process.exitCode = 2;
+}

@@ -1,0 +1,40 @@
+import type { Problem } from "../project/problem.ts";
+import { relativePath } from "../project/paths.ts";
+import colors from "./colors.ts";
+import { printable } from "./terminal-text.ts";
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function shownPath(file: string): string {
+  return printable(relativePath(process.cwd(), file) || ".");
+}
+
+/** A path as one word of a shell command. */
+export function shellWord(file: string): string {
+  const shown = shownPath(file).replace(/^-/, "./-");
+  if (/^[\w./@+-]+$/.test(shown)) return shown;
+  // Windows' command prompt knows double quotes only, but inside those a POSIX shell expands `$`.
+  return /["$`\\!]/.test(shown) ? `'${shown.replaceAll("'", "'\\''")}'` : `"${shown}"`;
+}
+
+export function printProblems(problems: readonly Problem[]): void {
+  for (const { path, line, column, message } of problems) {
+    console.error(`${shownPath(path)}:${line}:${column}  ${colors.red("error")}  ${printable(message)}`);
+  }
+}
+
+/** `skipped` are the build folders and bundles in which the server might be. */
+export function noServerFound(searched: number, skipped: readonly string[]): string {
+  const hint = skipped[0]
+    ? `Build output and bundles were skipped. To take one all the same, name it: ${shellWord(skipped[0])}`
+    : "Run this in the server's folder, or name its files. Tests and whatever git ignores are skipped.";
+  return `No MCP server found in ${count(searched, "JavaScript or TypeScript file")}.\n${hint}`;
+}
+
+export function outdatedRuntime(edited: boolean): string {
+  return edited
+    ? "This runtime file is out of date, and was edited, so it is not overwritten. To upgrade it, delete it, run `mcp-harden`, and make your edits again."
+    : "This runtime file is out of date, and lacks the fixes made since. Run `mcp-harden` to upgrade it.";
+}

@@ -1,0 +1,72 @@
+import type { Edit } from "../analysis/check.ts";
+import { applyEdits, editsFor, missingImports, runtimeImportOf } from "../analysis/index.ts";
+import type { SourceFile } from "../analysis/source-file.ts";
+import type { ProjectHost } from "../project/host.ts";
+import { ParseError } from "../project/parse.ts";
+import { locateRuntime, type RuntimeLocation } from "../project/runtime-location.ts";
+import { activeFindings, type Report, reportOf, type RuleFinding } from "./findings.ts";
+import type { MigrationOptions } from "./options.ts";
+
+/** As in ESLint. Real files take one pass or two. */
+const MAX_PASSES = 10;
+
+export interface MigratedFile {
+  readonly text: string;
+  /** The rule behind each fix that was made. */
+  readonly fixed: readonly string[];
+  /** What a person has to decide, at its place in the new text. */
+  readonly left: readonly Report[];
+  /** Where the new text gets the runtime from, if it imports it. */
+  readonly runtime: RuntimeLocation | undefined;
+}
+
+/** Applies fixes until none is left, so that a second run finds nothing to do. Each result is parsed again. */
+export function migrateFile(
+  host: ProjectHost,
+  original: SourceFile,
+  { runtime: mode, wrappers }: MigrationOptions,
+): MigratedFile {
+  const fixed: string[] = [];
+  let runtime = runtimeImportOf(original) === undefined ? undefined : locateRuntime(original, mode);
+  let file = original;
+  for (let pass = 0; pass <= MAX_PASSES; pass++) {
+    const findings = activeFindings(file, { strict: true, wrappers });
+    const batch = independent(findings, file.text.length);
+    if (batch.length === 0) {
+      return { text: file.text, fixed, left: findings.map((finding) => reportOf(file, finding)), runtime };
+    }
+    const fixes = batch.flatMap(({ finding }) => finding.fix ?? []);
+    if (missingImports(file, fixes).length > 0) runtime ??= locateRuntime(original, mode);
+    file = reparse(host, file.path, applyEdits(file.text, editsFor(file, fixes, runtime ?? NO_IMPORT)));
+    for (const { check } of batch) fixed.push(check.name);
+  }
+  throw new Error(`its fixes had not settled after ${MAX_PASSES} passes`);
+}
+
+const NO_IMPORT = { specifier: "", commonjs: false };
+
+/** The findings whose fixes can be made together. One that meets an earlier one waits for the next pass. */
+function independent(findings: readonly RuleFinding[], length: number): RuleFinding[] {
+  const touched = new Uint8Array(length + 1);
+  const taken = new Set<Edit>();
+  return findings.filter(({ finding: { fix } }) => {
+    if (!fix) return false;
+    const edits = fix.edits.filter((edit) => !taken.has(edit));
+    if (edits.some(({ range: [start, end] }) => touched.subarray(start, end + 1).includes(1))) return false;
+    for (const edit of edits) {
+      touched.fill(1, edit.range[0], edit.range[1] + 1);
+      taken.add(edit);
+    }
+    return true;
+  });
+}
+
+/** Other files go on seeing this one as it was: the host answers imports with the first text that it read. */
+function reparse(host: ProjectHost, path: string, text: string): SourceFile {
+  try {
+    return host.parse(path, text);
+  } catch (error) {
+    if (!(error instanceof ParseError)) throw error;
+    throw new Error(`its edits would have broken line ${error.line}: ${error.message}`, { cause: error });
+  }
+}

@@ -1,0 +1,68 @@
+import path from "node:path";
+import { formattersOf } from "../project/formatter.ts";
+import { ignoreRules, isIgnored } from "../project/ignore-rules.ts";
+import { packageOf } from "../project/manifest.ts";
+import { relativePath } from "../project/paths.ts";
+import { Refusal } from "../project/refusal.ts";
+import { publishedWithout } from "../project/published-files.ts";
+import { runtimeState, runtimeText } from "../project/runtime-file.ts";
+import { readIfPresent } from "../project/source-text.ts";
+import { type Change, changeOf, withLineEndingsOf } from "./changes.ts";
+import { withPublishedFile } from "./files-list.ts";
+
+/**
+ * Collects the writes that give source files a working runtime: the file itself, and the lines that
+ * get it published and keep Prettier off it. They must reach the disk before the files that import it.
+ */
+export class RuntimeSetup {
+  readonly #changes = new Map<string, Change>();
+  readonly #provided = new Set<string>();
+
+  get changes(): Change[] {
+    return [...this.#changes.values()];
+  }
+
+  /** Sees to it that a runtime file exists and is up to date, unless someone edited it. */
+  provide(runtime: string): void {
+    if (this.#provided.has(runtime)) return;
+    const stored = readIfPresent(runtime);
+    const state = stored && runtimeState(runtime, stored.text);
+    if (state === "foreign") {
+      throw new Refusal(
+        `The runtime's name is taken by your own ${path.basename(runtime)}. Rename that, or use --runtime package.`,
+      );
+    }
+    if (!stored) this.#hideFromPrettier(runtime);
+    if (!stored || state === "outdated")
+      this.#edit(runtime, (text) => withLineEndingsOf(text, runtimeText(runtime)));
+    this.#provided.add(runtime);
+  }
+
+  /** Sees to it that a source file is not published without the runtime that it imports. */
+  publishWith(source: string, runtime: string): void {
+    const pack = packageOf(path.dirname(source));
+    if (!publishedWithout(pack, source, runtime)) return;
+    this.#edit(path.join(pack.root, "package.json"), (text) =>
+      withPublishedFile(text, relativePath(pack.root, runtime)),
+    );
+  }
+
+  /** Prettier has no comment that covers a whole file, and a reformatted runtime would count as edited. */
+  #hideFromPrettier(runtime: string): void {
+    for (const { name, folder } of formattersOf(path.dirname(runtime))) {
+      if (name !== "Prettier") continue;
+      this.#edit(path.join(folder, ".prettierignore"), (text) => {
+        if (isIgnored([ignoreRules(folder, text)], runtime, false)) return text;
+        const separator = text === "" || text.endsWith("\n") ? "" : "\n";
+        return text + withLineEndingsOf(text, `${separator}${path.basename(runtime)}\n`);
+      });
+    }
+  }
+
+  #edit(file: string, edit: (text: string) => string): void {
+    const stored = readIfPresent(file);
+    const text = this.#changes.get(file)?.after.slice(stored?.bom.length) ?? stored?.text ?? "";
+    const edited = edit(text);
+    if (edited !== text) this.#changes.set(file, changeOf(file, stored, edited));
+  }
+}

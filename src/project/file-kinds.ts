@@ -1,0 +1,51 @@
+import path from "node:path";
+
+export const RUNTIME_NAME = "mcp-harden";
+
+const TEST_FOLDERS = new Set(["test", "tests", "spec", "e2e", "fixtures"]);
+const FOREIGN_FOLDERS = new Set(["node_modules", "bower_components", "vendor", "third_party"]);
+
+export function isTypeScript(file: string): boolean {
+  return /\.[cm]?tsx?$/.test(file);
+}
+
+/** JavaScript or TypeScript that runs. A declaration file does not. */
+export function isCode(file: string): boolean {
+  return /\.(?:[cm]?[jt]s|[jt]sx)$/.test(file) && !/\.d\.[cm]?ts$/.test(file);
+}
+
+export function isRuntimeFile(file: string): boolean {
+  return /(?:^|[\\/])mcp-harden\.(?:[cm]?ts|[cm]js)$/.test(file);
+}
+
+/** Code that a package's authors wrote for it to run, going by the file's name. */
+export function isOwnSource(name: string): boolean {
+  return isCode(name) && !name.startsWith(".") && !/\.(?:test|spec|e2e-spec|min|bundle)\.\w+$/.test(name);
+}
+
+/** Sets up a tool, as `vitest.config.ts` does, and so says nothing about where the sources are. */
+export function isToolConfig(name: string): boolean {
+  return /\.(?:config|setup|workspace)\.\w+$/.test(name);
+}
+
+/** A folder of tests, of other people's code or of a tool's state, going by its name and its parent's. */
+export function isSideFolder(folder: string): boolean {
+  const name = path.basename(folder);
+  // A server for a test runner keeps real tools in `tools/tests/`.
+  if (TEST_FOLDERS.has(name)) return path.basename(path.dirname(folder)) !== "tools";
+  return FOREIGN_FOLDERS.has(name) || /^\.|^__(?:tests?|mocks|fixtures)__$/.test(name);
+}
+
+const BUNDLER_MARK = /^(?:var __commonJS(?:Min)? = |\/\/ ?(?:#region )?\S*node_modules\/\S+$|\/\*{6}\/)/m;
+const LONG_LINE = 1000;
+
+/** A bundler's or minifier's output. It holds its dependencies' code, and the next build undoes an edit. */
+export function isBundle(file: string, text: string): boolean {
+  if (isTypeScript(file)) return false;
+  if (BUNDLER_MARK.test(text)) return true;
+  // A long line of data, such as an icon, has no statements in it.
+  const minified = text
+    .split("\n")
+    .filter((line) => line.length > LONG_LINE && line.split(/\breturn\b|=>/, 6).length > 5);
+  return minified.join("").length > text.length / 2;
+}

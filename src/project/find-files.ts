@@ -1,0 +1,92 @@
+import { type Dirent, readdirSync, statSync } from "node:fs";
+import path from "node:path";
+import { isCode, isOwnSource, isSideFolder, isToolConfig } from "./file-kinds.ts";
+import { buildFoldersOf, isCompiledInPlace } from "./generated-code.ts";
+import { gitignoreIn, gitignoresAbove, type IgnoreRules, isIgnored } from "./ignore-rules.ts";
+import { type Problem, problemOf } from "./problem.ts";
+import { readStored, type StoredText } from "./source-text.ts";
+
+/** The files that a command works on, and where their text comes from. */
+export interface Selection {
+  /** Absolute and sorted. */
+  readonly files: readonly string[];
+  /** Those that the user named one by one, which are taken even if they look like bundles. */
+  readonly named: ReadonlySet<string>;
+  /** Folders left out as build output. */
+  readonly built: readonly string[];
+  readonly problems: readonly Problem[];
+  read(file: string): StoredText;
+  /** Stands in for the disk when a check follows an import. */
+  readonly readImport?: (file: string) => string | undefined;
+}
+
+interface Search {
+  readonly excluded: readonly IgnoreRules[];
+  readonly files: string[];
+  readonly built: string[];
+  readonly problems: Problem[];
+}
+
+/** The source files in `targets`. A target itself is taken at its word, unless `excluded` says otherwise. */
+export function findFiles(targets: readonly string[], excluded: readonly IgnoreRules[]): Selection {
+  const search: Search = { excluded, files: [], built: [], problems: [] };
+  const named = new Set<string>();
+  for (const target of targets) {
+    const isFolder = statSync(target).isDirectory();
+    if (isIgnored(excluded, target, isFolder)) continue;
+    if (isFolder) walk(target, gitignoresAbove(target), [], search);
+    else if (isCode(target)) named.add(target);
+  }
+  const { built, problems } = search;
+  return {
+    files: [...new Set([...named, ...search.files])].sort(),
+    named,
+    built,
+    problems,
+    read: readStored,
+  };
+}
+
+function walk(
+  folder: string,
+  above: readonly IgnoreRules[],
+  outputs: readonly string[],
+  search: Search,
+): void {
+  let entries: Dirent[], gitignores: readonly IgnoreRules[];
+  try {
+    entries = readdirSync(folder, { withFileTypes: true });
+    gitignores = entries.some(({ name }) => name === ".gitignore")
+      ? [...above, ...gitignoreIn(folder)]
+      : above;
+  } catch (error) {
+    search.problems.push(problemOf(folder, error));
+    return;
+  }
+  const names = new Set(entries.map(({ name }) => name));
+  const ownOutputs = names.has("package.json") ? buildFoldersOf(folder) : [];
+  const allOutputs = [...outputs, ...ownOutputs];
+  const isWanted = (target: string, isFolder: boolean): boolean =>
+    !isIgnored(gitignores, target, isFolder) && !isIgnored(search.excluded, target, isFolder);
+
+  const firstFile = search.files.length;
+  const built: string[] = [];
+  // A link is neither a file nor a folder here. Its target is found in its own place, or is not the project's.
+  for (const entry of entries) {
+    const target = path.join(folder, entry.name);
+    if (entry.isDirectory() && !isSideFolder(target) && isWanted(target, true)) {
+      if (allOutputs.includes(target)) built.push(target);
+      else walk(target, gitignores, allOutputs, search);
+    } else if (entry.isFile() && isOwnSource(entry.name) && isWanted(target, false)) {
+      if (!isCompiledInPlace(target, (source) => names.has(path.basename(source)))) search.files.push(target);
+    }
+  }
+
+  // A package as it was published has no other code than what was built.
+  const isPublished =
+    ownOutputs.length > 0 && !names.has("src") && search.files.slice(firstFile).every(isToolConfig);
+  for (const output of built) {
+    if (isPublished) walk(output, gitignores, [], search);
+    else search.built.push(output);
+  }
+}

@@ -1,0 +1,47 @@
+import { type Dirent, readdirSync } from "node:fs";
+import path from "node:path";
+import { type DockerCopy, dockerCopiesIn } from "./dockerfiles.ts";
+import { isOwnSource, isRuntimeFile, isSideFolder, isToolConfig } from "./file-kinds.ts";
+import { type Package, packageOf } from "./manifest.ts";
+import { foldersBetween, isInside } from "./paths.ts";
+import { type Compilation, compilationsIn } from "./tsconfigs.ts";
+
+/** What the disk says about a project's shape. Each folder is read once. */
+export class Layout {
+  readonly packageOf: (folder: string) => Package = once(packageOf);
+  readonly dockerCopiesIn: (folder: string) => DockerCopy[] = once(dockerCopiesIn);
+  readonly #compilationsIn = once(compilationsIn);
+  readonly #entriesOf = once((folder): Dirent[] => readdirSync(folder, { withFileTypes: true }));
+
+  /** The package's configs that compile a file. */
+  compilationsOf(file: string): Compilation[] {
+    const folder = path.dirname(file);
+    const above = foldersBetween(this.packageOf(folder).root, folder).flatMap(this.#compilationsIn);
+    const listing = above.filter((compilation) => compilation.lists(file));
+    // A file that no config lists gets compiled through an import.
+    return listing.length > 0 ? listing : above.filter(({ rootDir }) => !rootDir || isInside(rootDir, file));
+  }
+
+  /** The source files directly in a folder. The runtime is left out, so that writing it changes no answer. */
+  sourcesIn(folder: string): string[] {
+    return this.#entriesOf(folder)
+      .filter((entry) => entry.isFile() && isOwnSource(entry.name))
+      .filter(({ name }) => !isToolConfig(name) && !isRuntimeFile(name))
+      .map(({ name }) => path.join(folder, name));
+  }
+
+  subfoldersOf(folder: string): string[] {
+    return this.#entriesOf(folder)
+      .filter((entry) => entry.isDirectory())
+      .map(({ name }) => path.join(folder, name))
+      .filter((subfolder) => !isSideFolder(subfolder));
+  }
+}
+
+function once<T>(compute: (folder: string) => T): (folder: string) => T {
+  const known = new Map<string, T>();
+  return (folder) => {
+    if (!known.has(folder)) known.set(folder, compute(folder));
+    return known.get(folder) as T;
+  };
+}

@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { isCommonJs, runtimeImportOf } from "../analysis/index.ts";
+import type { Host, SourceFile } from "../analysis/source-file.ts";
+import { isRuntimeFile, isTypeScript, RUNTIME_NAME } from "./file-kinds.ts";
+import { importExtension } from "./import-extension.ts";
+import { Layout } from "./layout.ts";
+import { isInside, relativePath } from "./paths.ts";
+import { relativeImports } from "./relative-imports.ts";
+import { runtimeFolder } from "./runtime-folder.ts";
+
+/** Whether a project gets its own copy of the runtime, or imports it from this package. */
+export type RuntimeMode = "file" | "package";
+
+export interface RuntimeLocation {
+  /** The runtime file, which may not exist yet. There is none where the runtime comes from a package. */
+  readonly path: string | undefined;
+  readonly specifier: string;
+  /** Whether the source file has to `require` it. */
+  readonly commonjs: boolean;
+}
+
+export const RUNTIME_PACKAGE = "mcp-harden/runtime";
+
+const layouts = new WeakMap<Host, Layout>();
+
+/** The project's shape, remembered for as long as the host that read its files is in use. */
+function layoutOf(host: Host): Layout {
+  const layout = layouts.get(host) ?? new Layout();
+  layouts.set(host, layout);
+  return layout;
+}
+
+/** Where a source file gets the runtime from. A file that already imports it keeps its choice. */
+export function locateRuntime(file: SourceFile, mode: RuntimeMode): RuntimeLocation {
+  const layout = layoutOf(file.host);
+  const folder = path.dirname(file.path);
+  const packageIsModule = layout.packageOf(folder).manifest.type === "module";
+  // TypeScript compiles an `import` for either module system, and takes no types from a `require`.
+  const commonjs =
+    !isTypeScript(file.path) &&
+    (file.path.endsWith(".cjs") || (!file.path.endsWith(".mjs") && (isCommonJs(file) ?? !packageIsModule)));
+  const extension = runtimeExtension(file.path, commonjs, packageIsModule);
+
+  const imported = runtimeImportOf(file);
+  if (imported) return { path: importedRuntime(file, imported, extension), specifier: imported, commonjs };
+  if (mode === "package") return { path: undefined, specifier: RUNTIME_PACKAGE, commonjs };
+
+  const name = RUNTIME_NAME + extension;
+  // A virtual file, such as a code block in Markdown, has no folder to look around in.
+  const home = existsSync(folder) ? runtimeFolder(anchorOf(file, layout), name, layout) : folder;
+  const stem = relativePath(folder, path.join(home, RUNTIME_NAME)).replace(/^(?!\.\.\/)/, "./");
+  return { path: path.join(home, name), specifier: stem + spelt(extension, file, layout), commonjs };
+}
+
+function runtimeExtension(source: string, commonjs: boolean, packageIsModule: boolean): string {
+  if (!isTypeScript(source)) return commonjs ? ".cjs" : ".mjs";
+  const otherFormat = packageIsModule ? ".cts" : ".mts";
+  return source.endsWith(otherFormat) ? otherFormat : ".ts";
+}
+
+function spelt(extension: string, file: SourceFile, layout: Layout): string {
+  if (!isTypeScript(extension)) return extension;
+  const spelling = existsSync(path.dirname(file.path)) ? importExtension(file, layout) : "output";
+  if (spelling === "source") return extension;
+  return spelling === "none" && extension === ".ts" ? "" : extension.replace(/ts$/, "js");
+}
+
+/** An entry point beside `src/` that imports from it shares the runtime in there. */
+function anchorOf(file: SourceFile, layout: Layout): string {
+  const { root } = layout.packageOf(path.dirname(file.path));
+  const src = path.join(root, "src");
+  if (isInside(src, file.path) || !existsSync(src)) return file.path;
+  const inSrc = relativeImports(file).find((target) => target !== src && isInside(src, target));
+  if (!inSrc) return file.path;
+  const stem = inSrc.replace(/\.[cm]?[jt]s$/, "");
+  const peer = [stem, path.join(stem, "index")]
+    .map((each) => each + path.extname(file.path))
+    .find(existsSync);
+  return peer && layout.packageOf(path.dirname(peer)).root === root ? peer : file.path;
+}
+
+function importedRuntime(file: SourceFile, specifier: string, extension: string): string | undefined {
+  if (specifier === RUNTIME_PACKAGE) return undefined;
+  const found = file.host.peek(specifier, file.path)?.path;
+  if (found) return isRuntimeFile(found) ? found : undefined;
+  if (!specifier.startsWith(".")) return undefined;
+  // The file is missing, and the migration writes it again where the import looks for it.
+  const target = path.resolve(path.dirname(file.path), specifier);
+  return isRuntimeFile(target) && !isTypeScript(file.path)
+    ? target
+    : path.join(path.dirname(target), RUNTIME_NAME + extension);
+}

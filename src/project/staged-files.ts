@@ -1,0 +1,57 @@
+import { execFileSync } from "node:child_process";
+import path from "node:path";
+import type { Selection } from "./find-files.ts";
+import { ownSourcesAmong } from "./generated-code.ts";
+import { type IgnoreRules, isIgnored } from "./ignore-rules.ts";
+import { isInside, relativePath } from "./paths.ts";
+import { Refusal } from "./refusal.ts";
+import { decode, readStored, type StoredText } from "./source-text.ts";
+
+/** The source files in `targets` that the next commit adds or changes. Every file is read as it is staged. */
+export function stagedFiles(
+  cwd: string,
+  targets: readonly string[],
+  excluded: readonly IgnoreRules[],
+): Selection {
+  const top = path.resolve(cwd, git(cwd, "rev-parse", "--show-cdup").toString().trim());
+  const list = (command: string, ...args: string[]): string[] =>
+    git(top, command, "-z", ...args)
+      .toString()
+      .split("\0")
+      .filter(Boolean);
+  const absolute = (name: string): string => path.join(top, name);
+
+  // A row is "H 100644 <hash> 0\t<name>". Another tag than H marks a file that git does not compare with the disk.
+  const rows = list("ls-files", "--stage", "-v")
+    .filter((row) => /^\S 100\d+ \w+ 0\t/.test(row))
+    .map((row) => ({ file: absolute(row.slice(row.indexOf("\t") + 1)), compared: row.startsWith("H") }));
+  const indexed = new Set(rows.map(({ file }) => file));
+  const sameOnDisk = new Set(rows.filter(({ compared }) => compared).map(({ file }) => file));
+  for (const name of list("diff-files", "--name-only")) sameOnDisk.delete(absolute(name));
+
+  const read = (file: string): StoredText =>
+    sameOnDisk.has(file)
+      ? readStored(file)
+      : decode(git(top, "cat-file", "blob", `:0:${relativePath(top, file)}`));
+  const changed = list("diff", "--cached", "--name-only", "--no-renames", "--no-relative", "--diff-filter=d")
+    .map(absolute)
+    .filter((file) => indexed.has(file) && !isIgnored(excluded, file, false))
+    .filter((file) => targets.some((target) => isInside(target, file)));
+  return {
+    files: ownSourcesAmong(changed, top).sort(),
+    named: new Set(),
+    built: [],
+    problems: [],
+    read,
+    readImport: (file) => (indexed.has(file) ? read(file).text : undefined),
+  };
+}
+
+function git(cwd: string, ...args: string[]): Buffer {
+  try {
+    return execFileSync("git", ["--no-optional-locks", ...args], { cwd, maxBuffer: Infinity, stdio: "pipe" });
+  } catch (error) {
+    const { stderr, message } = error as Error & { stderr?: Buffer };
+    throw new Refusal(`--staged needs git and a repository: ${stderr?.toString().trim() || message}`);
+  }
+}

@@ -1,0 +1,26 @@
+import fs from "node:fs";
+import path from "node:path";
+
+/**
+ * Replaces a file in one step, keeping its mode and owner, so that an interruption leaves the old text or the new.
+ * The usual libraries for this take one `write` call for the whole file, and so truncate it on a full disk.
+ */
+export function writeAtomically(file: string, text: string): void {
+  const before = fs.statSync(file, { throwIfNoEntry: false });
+  const target = before ? fs.realpathSync(file) : file;
+  // A rename asks only for the folder's permission, and would override a read-only file.
+  if (before) fs.accessSync(target, fs.constants.W_OK);
+
+  const draft = path.join(path.dirname(target), `.mcp-harden-${process.pid}.tmp`);
+  try {
+    fs.writeFileSync(draft, text, { mode: before?.mode });
+    if (before) {
+      if (process.getuid?.() === 0) fs.chownSync(draft, before.uid, before.gid);
+      fs.chmodSync(draft, before.mode);
+    }
+    fs.renameSync(draft, target);
+  } catch (error) {
+    fs.rmSync(draft, { force: true });
+    throw error;
+  }
+}
