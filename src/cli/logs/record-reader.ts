@@ -25,8 +25,8 @@ export interface Skipped {
 export class RecordReader {
   readonly skipped: Skipped = { unrelated: 0, damaged: 0, tooLong: 0 };
   readonly #onRecord: (record: LogRecord) => void;
-  /** The start of a record that a host's entry ended in the middle of. It is counted as damaged. */
-  #cutOff: string | undefined;
+  /** The start of a record that a host's entry ended in the middle of, and what it added to `damaged`. */
+  #cutOff: { text: string; damage: number } | undefined;
 
   constructor(onRecord: (record: LogRecord) => void) {
     this.#onRecord = onRecord;
@@ -63,17 +63,20 @@ export class RecordReader {
       }
       for (const line of lines) {
         const fields = objectIn(line);
+        const damaged = this.skipped.damaged;
         if (fields ? this.#accept(fields) : this.#salvage(line)) found = true;
-        if (!fields && line.startsWith(RECORD_START) && line.length < MAX_RECORD_LENGTH) this.#cutOff = line;
+        if (!fields && line.startsWith("{") && line.length < MAX_RECORD_LENGTH) {
+          this.#cutOff = { text: line, damage: this.skipped.damaged - damaged };
+        }
       }
     }
     return found;
   }
 
   #completeCutOff(rest: string): boolean {
-    if (this.#cutOff === undefined || !this.#accept(objectIn(this.#cutOff + rest))) return false;
+    if (this.#cutOff === undefined || !this.#accept(objectIn(this.#cutOff.text + rest))) return false;
+    this.skipped.damaged -= this.#cutOff.damage;
     this.#cutOff = undefined;
-    this.skipped.damaged--;
     return true;
   }
 
@@ -87,7 +90,9 @@ export class RecordReader {
       return cutEarly || cutInHostEntry;
     }
     for (const piece of line.slice(start).split(BEFORE_EACH_RECORD)) {
-      if (!this.#accept(objectIn(piece))) this.skipped.damaged++;
+      // The host's own text after the record may end in a brace too.
+      const fields = objectIn(piece) ?? objectIn(piece.slice(0, piece.lastIndexOf("}")));
+      if (!this.#accept(fields)) this.skipped.damaged++;
     }
     return true;
   }

@@ -8,11 +8,18 @@ import { MIN_DAYS, scanForWindow, type Recurrence } from "./window-scan.ts";
 /** The chance of a false window that a whole log may have, shared among all that is scanned in it. */
 const FALSE_ALARM_BUDGET = 0.01;
 const MAX_WINDOWS_PER_TOOL = 4;
+/** A pattern that began lately is lost among the months before it, so these days are scanned alone too. */
+const RECENT_MS = 14 * 86_400_000;
 
 interface Trouble {
   name: string;
   endings: readonly Ending[];
   verb: string;
+}
+
+interface Found {
+  trouble: Trouble;
+  window: Recurrence;
 }
 
 /** Each kind is also scanned alone, since a few timeouts can hide among many bad arguments. */
@@ -49,33 +56,51 @@ function troublesOnEnoughDays(cells: readonly Cell[]): Trouble[] {
 }
 
 function windowsOf(stats: ToolStats, troubles: readonly Trouble[], limit: number): Finding[] {
+  if (troubles.length === 0) return [];
+  let cells = localCells(stats);
+  const recently = (cells.at(-1)?.time ?? 0) - RECENT_MS;
+  const starts = (cells[0]?.time ?? 0) < recently - RECENT_MS / 2 ? [0, recently] : [0];
   const findings: Finding[] = [];
-  let cells = troubles.length > 0 ? localCells(stats) : [];
-  while (findings.length < MAX_WINDOWS_PER_TOOL) {
-    const candidates = troubles
-      .flatMap((trouble) => {
-        const window = scanForWindow(cells, trouble.endings);
-        return window && window.chance < limit ? [{ trouble, window }] : [];
-      })
-      .sort((a, b) => a.window.chance - b.window.chance);
-    const strongest = candidates[0];
-    if (!strongest) break;
-    // "Times out" says more than "fails", where timeouts are most of what that window holds.
-    const inside = cells.filter((cell) => contains(strongest.window, cell));
-    const { trouble, window } =
-      candidates.find(
-        (other) =>
-          other.trouble.endings.length === 1 &&
-          other.trouble.endings.every((ending) => strongest.trouble.endings.includes(ending)) &&
-          countOf(inside, other.trouble.endings) > 0.6 * countOf(inside, strongest.trouble.endings),
-      ) ?? strongest;
-    findings.push(describe(stats, trouble, window, cells));
-    cells = cells.filter((cell) => !contains(window, cell));
+  for (const start of starts) {
+    cells = cells.filter(({ time }) => time > start);
+    while (findings.length < MAX_WINDOWS_PER_TOOL) {
+      const found = strongestWindow(cells, troubles, limit / starts.length);
+      if (!found) break;
+      findings.push(describe(stats, found, cells, start === recently));
+      cells = cells.filter((cell) => !contains(found.window, cell));
+    }
   }
   return findings;
 }
 
-function describe(stats: ToolStats, trouble: Trouble, window: Recurrence, cells: readonly Cell[]): Finding {
+function strongestWindow(
+  cells: readonly Cell[],
+  troubles: readonly Trouble[],
+  limit: number,
+): Found | undefined {
+  const candidates = troubles
+    .flatMap((trouble) => {
+      const window = scanForWindow(cells, trouble.endings);
+      return window && window.chance < limit ? [{ trouble, window }] : [];
+    })
+    .sort((a, b) => a.window.chance - b.window.chance);
+  const [strongest] = candidates;
+  if (strongest?.trouble.endings !== FAILURES) return strongest;
+  // "Times out" says more than "fails", where timeouts are most of the window's failures.
+  const inside = cells.filter((cell) => contains(strongest.window, cell));
+  const isMainKind = ({ trouble: { endings } }: Found): boolean =>
+    endings !== FAILURES &&
+    endings.every((ending) => FAILURES.includes(ending)) &&
+    countOf(inside, endings) > 0.6 * countOf(inside, FAILURES);
+  return candidates.find(isMainKind) ?? strongest;
+}
+
+function describe(
+  stats: ToolStats,
+  { trouble, window }: Found,
+  cells: readonly Cell[],
+  isRecent: boolean,
+): Finding {
   const inside = cells.filter((cell) => contains(window, cell));
   const count = countOf(inside, trouble.endings);
   const calls = countOf(inside, ENDINGS);
@@ -88,7 +113,8 @@ function describe(stats: ToolStats, trouble: Trouble, window: Recurrence, cells:
     server: stats.server,
     tool: stats.tool,
     predicate:
-      `${trouble.verb} from ${from} to ${to} on ${figure(badDays)} of ${counted(days, "day")} (${timeZone()}): ` +
+      `${trouble.verb} from ${from} to ${to} on ${figure(badDays)} of ${counted(days, "day")} ` +
+      `(${timeZone()})${isRecent ? " in its last two weeks" : ""}: ` +
       `${figure(count)} of ${counted(calls, "call")} then, against ${otherwise} at other times.`,
     evidence: { kind: trouble.name, from, to, badDays, days, count, calls },
   };

@@ -1,0 +1,124 @@
+import { Readable } from "node:stream";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { MAX_LINE_LENGTH, readLines } from "../../src/cli/logs/lines.ts";
+import { RecordReader } from "../../src/cli/logs/record-reader.ts";
+import { parseSince } from "../../src/cli/logs/since.ts";
+import { call, DAY, START, toLines } from "../support/call-logs.js";
+
+const RECORDS = [
+  call(START, "search", { args: { text: 'a "quoted" {brace}\n', time: "10:00" } }),
+  call(START + 1, "検索"),
+  call(START + 2, "save 🙂"),
+];
+const TEXT = toLines(RECORDS);
+const LINES = RECORDS.map((record) => JSON.stringify(record));
+const NOTHING_SKIPPED = { unrelated: 0, damaged: 0, tooLong: 0 };
+
+async function read(...chunks) {
+  const records = [];
+  const reader = new RecordReader(({ fields }) => records.push(fields));
+  await readLines(Readable.from(chunks.map((chunk) => Buffer.from(chunk))), (line) => reader.read(line));
+  return { records, skipped: reader.skipped };
+}
+
+const claudeCode = (text) => ({ error: `Server stderr: ${text}`, timestamp: "2027-01-04T00:00:00.000Z" });
+const eachLine = (decorate) => LINES.map(decorate).join("\n");
+
+test.each([
+  ["a plain file", TEXT],
+  ["a file with no last newline", TEXT.trim()],
+  ["CRLF, a BOM and blank lines", `\ufeff${TEXT.replaceAll("\n", "\r\n \r\n")}`],
+  ["PowerShell's UTF-16", Buffer.from(`\ufeff${TEXT}`, "utf16le")],
+  ["VS Code", eachLine((line) => `2027-01-04 00:00:00.000 [warning] [server stderr] ${line}`)],
+  ["Cursor", eachLine((line) => `2027-01-04 00:00:00.000 [error] ${line}`)],
+  ["Claude Code", toLines([claudeCode(TEXT)])],
+  ["Docker's json-file", toLines(LINES.map((line) => ({ log: `${line}\n`, time: "2027-01-04T00:00:00Z" })))],
+  ["a coloured prefix", eachLine((line) => `\x1b[36mweb-1 |\x1b[0m ${line}`)],
+  ["braces before and after", eachLine((line) => `{"pid":1} ${line} { metadata: undefined }`)],
+  ["one JSON array", JSON.stringify(RECORDS)],
+])("reads %s", async (_, text) => {
+  expect(await read(text)).toEqual({ records: RECORDS, skipped: NOTHING_SKIPPED });
+});
+
+test("reads a host's entries from an indented JSON array", async () => {
+  expect((await read(JSON.stringify([claudeCode(TEXT)], undefined, 2))).records).toEqual(RECORDS);
+});
+
+test("reads the lines of a pino sink", async () => {
+  const record = { level: 30, time: START, pid: 1, event: "tool_call", tool: "search", outcome: "succeeded" };
+  expect((await read(toLines([record]))).records).toEqual([record]);
+});
+
+test("skips the host's own lines, even those that quote a record", async () => {
+  const lines = [
+    "2027-01-04T00:00:00.000Z [shop] [info] Initializing server...",
+    `[shop] [info] Message from client: ${JSON.stringify({ params: { arguments: RECORDS[0] } })}`,
+    `[shop] [info] Message from server: ${JSON.stringify({ result: { content: [{ text: TEXT }] } })}`,
+    '{"time":"2027-01-04T00:00:00.000Z","event":"tool_call","name":"another logger"}',
+    "null",
+  ];
+  expect(await read(`${lines.join("\n")}\n${TEXT}`)).toEqual({
+    records: RECORDS,
+    skipped: { ...NOTHING_SKIPPED, unrelated: 5 },
+  });
+});
+
+test("counts a last line as cut off, wherever it was cut", async () => {
+  for (let length = 2; length < LINES[0].length; length++) {
+    expect(await read(TEXT + LINES[0].slice(0, length))).toEqual({
+      records: RECORDS,
+      skipped: { ...NOTHING_SKIPPED, damaged: 1 },
+    });
+  }
+});
+
+test("keeps the record that a restart wrote straight after half a line", async () => {
+  expect(await read(LINES[0].slice(0, 70) + TEXT)).toEqual({
+    records: RECORDS,
+    skipped: { ...NOTHING_SKIPPED, damaged: 1 },
+  });
+});
+
+test("joins a record that the host split between two entries, wherever it was split", async () => {
+  for (let cut = 1; cut < TEXT.length - 1; cut++) {
+    const { records, skipped } = await read(toLines([TEXT.slice(0, cut), TEXT.slice(cut)].map(claudeCode)));
+    expect({ cut, records, damaged: skipped.damaged }).toEqual({ cut, records: RECORDS, damaged: 0 });
+  }
+});
+
+test("skips a giant line and carries on", async () => {
+  const half = "x".repeat(MAX_LINE_LENGTH * 0.6);
+  expect(await read(half, half, half, `\n${TEXT}`)).toEqual({
+    records: RECORDS,
+    skipped: { ...NOTHING_SKIPPED, tooLong: 1 },
+  });
+});
+
+test("does not depend on where the bytes are split", async () => {
+  const bytes = Buffer.from(`\ufeff${TEXT.replaceAll("\n", "\r\n")}`);
+  await fc.assert(
+    fc.asyncProperty(fc.array(fc.nat(bytes.length)), async (cuts) => {
+      const edges = [0, ...cuts.sort((a, b) => a - b)];
+      const chunks = edges.map((edge, index) => bytes.subarray(edge, edges[index + 1]));
+      expect(await read(...chunks)).toEqual({ records: RECORDS, skipped: NOTHING_SKIPPED });
+    }),
+    { seed: 1 },
+  );
+});
+
+test.each([
+  ["7d", START - 7 * DAY],
+  ["1.5h", START - 5_400_000],
+  ["2027-01-02", Date.UTC(2027, 0, 1, 15)],
+  ["2027-01-02 09:30", Date.UTC(2027, 0, 2, 0, 30)],
+  ["2027-01-02T09:30:00.000Z", Date.UTC(2027, 0, 2, 9, 30)],
+  ["2027-01-02T09:30+01:00", Date.UTC(2027, 0, 2, 8, 30)],
+  ["01/02/2027", undefined],
+  ["2027-02-30", undefined],
+  ["2027-13-01", undefined],
+  ["7", undefined],
+])("--since %s, in Tokyo", (text, time) => {
+  process.env.TZ = "Asia/Tokyo";
+  expect(parseSince(text, START)).toBe(time);
+});

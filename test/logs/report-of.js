@@ -1,0 +1,12 @@
+import { RecordReader } from "../../src/cli/logs/record-reader.ts";
+import { toRecord } from "../../src/cli/logs/record.ts";
+import { buildReport } from "../../src/cli/logs/report.ts";
+import { Summary } from "../../src/cli/logs/summary.ts";
+
+/** The report of some records in a time zone, without starting a process. */
+export function reportOf(records, timeZone = "UTC") {
+  process.env.TZ = timeZone;
+  const summary = new Summary();
+  for (const fields of records) summary.add(toRecord(fields));
+  return buildReport(summary, new RecordReader(() => {}).skipped);
+}
