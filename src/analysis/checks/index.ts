@@ -1,5 +1,6 @@
 import type { Check } from "../check.ts";
 import { requireIsError } from "./require-is-error.ts";
+import { requireReconnect } from "./require-reconnect.ts";
 import { requireRecovery } from "./require-recovery.ts";
 
-export const checks: readonly Check[] = [requireRecovery, requireIsError];
+export const checks: readonly Check[] = [requireRecovery, requireIsError, requireReconnect];

@@ -1,0 +1,136 @@
+// Why wrapping a client might change what the server does.
+import { setsUpSession } from "../../runtime/reconnect/sql.ts";
+import { isPlainReference, propertyOf, unwrap } from "../syntax/expressions.ts";
+import { isFunction, ownNodesOf } from "../syntax/functions.ts";
+import { assignedTo, variableOf, writesOf } from "../syntax/bindings.ts";
+import { positionOf } from "../syntax/positions.ts";
+import { fileOf, nodesOf, type Node } from "../syntax/tree.ts";
+import { valuesOf } from "../values/expressions.ts";
+import { earlyAssignmentOf } from "./lifetime.ts";
+import { reconnectsInCatch } from "./recovery.ts";
+import { callsNamed, listenersOf, type Usage } from "./usage.ts";
+
+export interface Obstacle {
+  /** What a person has to do. */
+  readonly advice: string;
+  /** Plain wrapping is probably right all the same. */
+  readonly isWorthSuggesting?: boolean;
+}
+
+export function obstacleTo(usage: Usage, factory: string): Obstacle | undefined {
+  const { shape } = usage;
+  const state = sessionStateOf(usage);
+  if (state) {
+    return {
+      advice: `A new connection would lack the session state from ${placeOf(state, usage)}. Repeat that in \`restore\`: reconnecting(${factory}, { restore: async (client) => { … } })`,
+    };
+  }
+  if (earlyAssignmentOf(usage)?.skipsWork) {
+    const wrap = shape.heals === "once connected" ? "" : `, and wrap it: reconnecting(${factory})`;
+    return {
+      advice: `Keep it in a local variable, and store it only after it has connected and been set up${wrap}`,
+    };
+  }
+  const unrepeatable = unrepeatableOptionOf(usage);
+  if (unrepeatable) {
+    return {
+      advice: `A second client may not be able to use the option at ${placeOf(unrepeatable, usage)}. Work it out afresh for each: await reconnecting(async () => { …; return ${factory.replace("() => ", "")}; })`,
+    };
+  }
+  const doubt = doubtAbout(usage);
+  return doubt
+    ? { advice: `${doubt}, then wrap it: reconnecting(${factory})`, isWorthSuggesting: true }
+    : undefined;
+}
+
+function doubtAbout(usage: Usage): string | undefined {
+  const { shape } = usage;
+  if (shape.hasOwnProtocol)
+    return 'Send any login or subscription from an on("open") listener, so that each new socket repeats it';
+  if (shape.heals !== "pool" && reconnectsInCatch(usage))
+    return "Check that your own retry cannot repeat a write";
+  const isPromised = callsNamed(usage, /^promise$/).length > 0;
+  const stream =
+    shape.streams &&
+    !isPromised &&
+    callsNamed(usage, shape.streams).find((call) => !call.arguments.some(mayBeFunction));
+  if (stream)
+    return `Give the query at ${placeOf(stream, usage)} a callback, since a stream cannot wait for a reconnect`;
+  return undefined;
+}
+
+function mayBeFunction(argument: Node, index: number): boolean {
+  return (
+    index > 0 &&
+    valuesOf(argument).some(
+      (value) => value.kind === "node" && (isFunction(value.node) || isPlainReference(value.node)),
+    )
+  );
+}
+
+function placeOf(node: Node, { site }: Usage): string {
+  const file = fileOf(node);
+  const where = file === fileOf(site) ? "" : ` of ${file.path.split(/[\\/]/).at(-1)}`;
+  return `line ${positionOf(file, node.range[0]).line}${where}`;
+}
+
+/** The first thing that leaves something behind in one connection. */
+function sessionStateOf(usage: Usage): Node | undefined {
+  const { shape, site, members } = usage;
+  const member = members.find(({ name }) => shape.stateful?.test(name))?.node;
+  if (member || !shape.speaksSql) return member;
+  const sent = callsNamed(usage, /^(?:query|execute)$/).flatMap(({ arguments: [query] }) =>
+    query ? statementsIn(query) : [],
+  );
+  // SQL often reaches the client through a list or a helper. Prose starts with "Set" or "Use" too, but not in capitals.
+  const file = fileOf(site);
+  const elsewhere = [...nodesOf(file, "Literal"), ...nodesOf(file, "TemplateLiteral")].filter(
+    (node) => /^\s*(?:SET|USE|LISTEN)\s/.test(fixedTextOf(node)) && node.parent.type !== "BinaryExpression",
+  );
+  return (
+    [...sent, ...elsewhere].find((node) => setsUpSession(fixedTextOf(node))) ??
+    listenersOf(usage, /^notification$/)[0]
+  );
+}
+
+function statementsIn(query: Node): Node[] {
+  return valuesOf(query).flatMap((value) => {
+    if (value.kind !== "node") return [];
+    const { node } = value;
+    if (node.type === "BinaryExpression") return statementsIn(node.left);
+    if (node.type === "CallExpression") return node.arguments.slice(0, 1);
+    const text =
+      node.type === "ObjectExpression" ? (propertyOf(node, "text") ?? propertyOf(node, "sql")) : undefined;
+    return text ? statementsIn(text.value) : [node];
+  });
+}
+
+function fixedTextOf(node: Node): string {
+  if (node.type === "TemplateLiteral") return node.quasis.map(({ value }) => value.cooked).join("x");
+  return node.type === "Literal" && typeof node.value === "string" ? node.value : "";
+}
+
+/** A socket that is handed in, or a password that was fetched and may be a token that expires. */
+function unrepeatableOptionOf({ site, shape }: Usage): Node | undefined {
+  const options = "arguments" in site ? site.arguments.flatMap((argument) => valuesOf(argument)) : [];
+  for (const value of options) {
+    if (value.kind !== "node" || value.node.type !== "ObjectExpression") continue;
+    const object = value.node;
+    const given = shape.singleUse
+      ?.map((name) => propertyOf(object, name))
+      .find((found) => found && !isFunction(found.value));
+    const password = shape.heals === "never" ? propertyOf(object, "password") : undefined;
+    const found = given ?? (password && isAwaited(password.value) ? password : undefined);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+function isAwaited(expression: Node): boolean {
+  const node = unwrap(expression);
+  const variable = node.type === "Identifier" ? variableOf(node) : undefined;
+  const sources = variable ? writesOf(variable).flatMap((target) => assignedTo(target) ?? []) : [node];
+  return sources.some(
+    (source) => !isFunction(source) && ownNodesOf(source).some(({ type }) => type === "AwaitExpression"),
+  );
+}

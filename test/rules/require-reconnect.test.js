@@ -1,0 +1,361 @@
+import { describe, expect, test } from "vitest";
+import { runCheck } from "../support/run-check.js";
+
+const IMPORTS = {
+  pg: 'import pg from "pg";',
+  mysql: 'import mysql from "mysql2/promise";',
+  callbacks: 'import callbacks from "mysql2";',
+  createClient: 'import { createClient } from "redis";',
+  Redis: 'import Redis from "ioredis";',
+  MongoClient: 'import { MongoClient } from "mongodb";',
+  WebSocket: 'import WebSocket from "ws";',
+  McpServer: 'import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";',
+};
+const SDK = { "@modelcontextprotocol/sdk": "^1.0.0" };
+
+/** Runs the rule on `body`, under one line that imports what it names. */
+function check(body, { dependencies = SDK, files, ...options } = {}) {
+  const imports = Object.keys(IMPORTS).filter((name) => new RegExp(`(?<!")\\b${name}\\b`).test(body));
+  const code = `${imports.map((name) => IMPORTS[name]).join(" ")}\n${body}`;
+  const result = runCheck("require-reconnect", code, {
+    files: { "package.json": { dependencies }, ...files },
+    ...options,
+  });
+  const bodyOf = (text) => text.replace(/^(?:import .*\n)+/, "");
+  return {
+    findings: result.findings.map((finding) => finding.replace(/^\d+ /, "")),
+    output: bodyOf(result.output),
+    suggested: bodyOf(result.suggested),
+  };
+}
+
+// «…» marks the expression that gets wrapped.
+const unmarked = (body) => body.replace(/[«»]/g, "");
+const wrapped = (body) => body.replaceAll("«", "reconnecting(() => ").replaceAll("»", ")");
+
+describe("wires", () => {
+  test.each([
+    ["a module constant", "crashes", `const db = «new pg.Client(url)»; await db.connect();`],
+    [
+      "a client whose listener only logs",
+      "staysDead",
+      `const db = «new pg.Client()»; db.on("error", console.error);`,
+    ],
+    [
+      "a class field",
+      "crashes",
+      `class Store { #db = «new pg.Client(this.url)»; find() { return this.#db.query("SELECT 1"); } }`,
+    ],
+    [
+      "a field set in a method",
+      "staysDead",
+      `class Store { async init() { this.db = await «mysql.createConnection(url)»; } async close() { await this.db.end(); this.db = null; } }`,
+    ],
+    [
+      "a property of a module's object",
+      "crashes",
+      `const state = {}; export function init() { state.db = «new pg.Client()»; }`,
+    ],
+    [
+      "a lazy singleton that stays set after a failed connect",
+      "crashes",
+      `let db; async function getDb() { if (!db) { db = «new pg.Client()»; await db.connect(); console.error("up"); } return db; }`,
+    ],
+    [
+      "a lazy singleton filled from a local",
+      "crashes",
+      `let db; async function getDb() { if (db) return db; const client = «new pg.Client()»; await client.connect(); await client.query("CREATE TABLE t ()"); return (db = client); }`,
+    ],
+    [
+      "a cached promise",
+      "crashes",
+      `let db; const getDb = () => (db ??= open()); async function open() { const client = «new pg.Client()»; await client.connect(); return client; }`,
+    ],
+    [
+      "a local of the function that sets up the server",
+      "crashes",
+      `async function main() { const db = «new pg.Client()»; const server = new McpServer({}); register(server, db); }`,
+    ],
+    [
+      "a client that is closed at shutdown or on a failed start",
+      "crashes",
+      `const db = «new pg.Client()»; process.on("SIGINT", () => db.end()); try { await db.connect(); } catch { await db.end(); }`,
+    ],
+    [
+      "a pool with no listener",
+      "crashes",
+      `const pool = «new pg.Pool({ max: 3 })»; pool.query("SET search_path TO app");`,
+    ],
+    [
+      "a pool whose clients are checked out",
+      "crashes",
+      `const pool = «new pg.Pool()»; pool.on("error", log); const run = async () => (await pool.connect()).release();`,
+    ],
+    ["a pool that other files use", "crashes", `export const pool = «new pg.Pool()»; pool.on("error", log);`],
+    ["a pool handed to a library", "crashes", `export const db = drizzle(«new pg.Pool()»);`],
+    [
+      "mysql2 with callbacks",
+      "crashes",
+      `const db = «callbacks.createConnection(url)»; db.query("SELECT ?", [1], () => {});`,
+    ],
+    [
+      "mysql2 turned to promises",
+      "crashes",
+      `const db = «callbacks.createConnection(url)».promise(); db.query("SELECT 1");`,
+    ],
+    ["Redis with no listener", "crashes", `const cache = await «createClient({ url })».connect();`],
+    [
+      "Redis with a health check and no listener",
+      "crashes",
+      `const cache = «createClient()»; async function open() { if (!cache.isOpen) await cache.connect(); }`,
+    ],
+    [
+      "Redis that never retries",
+      "staysDead",
+      `const cache = «createClient({ socket: { reconnectStrategy: false } })».on("error", log);`,
+    ],
+    [
+      "Redis that gives up",
+      "staysDead",
+      `const socket = { reconnectStrategy: (tries) => (tries > 5 ? new Error("no") : 100) }; const cache = «createClient({ socket })»; cache.on("error", log);`,
+    ],
+    [
+      "ioredis that gives up",
+      "staysDead",
+      `const cache = «new Redis(url, { retryStrategy(tries) { if (tries < 3) return 50; } })»;`,
+    ],
+    [
+      "MongoDB that stays set after a failed connect",
+      "staysSet",
+      `let client; async function getDb() { if (!client) { client = «new MongoClient(url)»; await client.connect(); } return client.db(); }`,
+    ],
+    [
+      "MongoDB that first connects in a call",
+      "staysSet",
+      `const orders = «new MongoClient(url)».db().collection("orders");`,
+    ],
+    [
+      "beside prose and SQL that only look like session state",
+      "crashes",
+      `const db = «new pg.Client()»; const about = "Set a value. Use with care."; db.query("UPDATE t " + "SET a = 1"); db.query("SET LOCAL x = 1");`,
+    ],
+    [
+      "a tested environment variable that pg accepts as undefined",
+      "crashes",
+      `if (!process.env.URL) throw new Error(); const db = «new pg.Client({ connectionString: process.env.URL })»;`,
+    ],
+    [
+      "options that only the constructor sets",
+      "crashes",
+      `class Store { config: Config; constructor(config) { this.config = config; } init() { this.db = «new pg.Client(this.config)»; } }`,
+    ],
+  ])("%s", (_, messageId, body) => {
+    expect(check(unmarked(body))).toMatchObject({ findings: [`${messageId} fix`], output: wrapped(body) });
+  });
+
+  test.each([
+    'const { Client } = require("pg");\nconst db = «new Client()»;',
+    'const { Client: PgClient } = require("pg");\nconst db = «new PgClient»;',
+    'const redis = require("redis");\nmodule.exports = «redis.createClient()»;',
+    'const { createClient: make } = require("redis");\nconst cache = «make()»;',
+  ])("CommonJS: %s", (code) => {
+    const files = { "package.json": { dependencies: SDK } };
+    const { output } = runCheck("require-reconnect", unmarked(code), { name: "db.js", files });
+    expect(output).toBe(
+      wrapped(code).replace("\n", '\nconst { reconnecting } = require("./mcp-harden.cjs");\n'),
+    );
+  });
+});
+
+describe("copies to a constant", () => {
+  test("a field that changes later, and whose narrowed type a function would lose", () => {
+    const store = (open) => `class Store {
+  config: Config | null = null;
+  use(config) { this.config = config; }
+  async open() {
+    if (!this.config) throw new Error("Not configured");
+    ${open}
+  }
+}`;
+    expect(check(store("this.db = new pg.Client(this.config);")).output).toBe(
+      store(
+        "const currentConfig = this.config;\n    this.db = reconnecting(() => new pg.Client(currentConfig));",
+      ),
+    );
+  });
+
+  test("a variable in shorthand", () => {
+    const before = "let host, db;\nconst move = (to) => (host = to);\nasync function open() {\n  ";
+    expect(check(`${before}db = await mysql.createConnection({ host });\n}`).output).toBe(
+      `${before}const currentHost = host;\n  db = await reconnecting(() => mysql.createConnection({ host: currentHost }));\n}`,
+    );
+  });
+
+  test("a tested environment variable, in TypeScript only", () => {
+    const test = "if (!process.env.MONGO_URL) throw new Error();\n";
+    const body = `${test}const client = new MongoClient(process.env.MONGO_URL);`;
+    expect(check(body).output).toBe(
+      `${test}const currentMongoUrl = process.env.MONGO_URL;\nconst client = reconnecting(() => new MongoClient(currentMongoUrl));`,
+    );
+    expect(check(body, { name: "server.mjs" }).output).not.toContain("current");
+  });
+});
+
+describe("reports, and leaves the wiring to a person", () => {
+  test.each([
+    ["SET", `const db = new pg.Client(); await db.query("set default_transaction_read_only = on");`],
+    [
+      "SET through a constant",
+      "const SQL = { text: `set role ${role}` }; const db = new pg.Client(); await db.query(SQL);",
+    ],
+    [
+      "SET in a list",
+      `const db = new pg.Client(); for (const sql of ["SET search_path TO app"]) await db.query(sql);`,
+    ],
+    [
+      "USE in a tool",
+      "const db = await mysql.createConnection(url); const use = (name) => db.query(`USE ${name}`);",
+    ],
+    ["notifications", `const db = new pg.Client(); db.on("notification", handle);`],
+    [
+      "a prepared statement",
+      `const db = await mysql.createConnection(url); const find = await db.prepare(sql);`,
+    ],
+    [
+      "a changed configuration",
+      `const db = await mysql.createConnection(url); db.config.namedPlaceholders = true;`,
+    ],
+    ["a Redis login", `const cache = createClient(); await cache.connect(); await cache.auth({ password });`],
+    ["a socket that is handed in", `const db = await mysql.createConnection({ stream: tunnel });`],
+    [
+      "a token as password",
+      `const token = await sign(); const options = { password: token }; const db = new pg.Client(options);`,
+    ],
+    ["an await among the options", `const db = new pg.Client(await loadOptions());`],
+    ["options that use something up", `const db = new pg.Client(args.shift());`],
+    [
+      "two values that change",
+      `let a, b; const set = () => (a = b = 1);\nconst db = new pg.Client({ host: a, port: b });`,
+    ],
+    [
+      "set-up that a failed connect skips",
+      `let db; async function getDb() { if (!db) { db = new pg.Client(); await db.connect(); await lockDown(db); } return db; }`,
+    ],
+    [
+      "a handle that a failed connect never sets",
+      `let client, db; async function getDb() { if (client) return db; client = new MongoClient(url); await client.connect(); db = client.db(); return db; }`,
+    ],
+    [
+      "a rejected promise that stays cached",
+      `let client; function getClient() { client ??= MongoClient.connect(url); return client; }`,
+    ],
+  ])("%s", (_, body) => {
+    expect(check(body)).toMatchObject({ findings: [expect.stringMatching(/^\w+$/)], suggested: body });
+  });
+
+  test("session state set by a function in another file", () => {
+    const files = { "setup.ts": `export const lockDown = (client) => client.query("SET ROLE reader");` };
+    const body = `import { lockDown } from "./setup.js";\nconst db = new pg.Client(); await lockDown(db);`;
+    expect(check(body, { files }).findings).toEqual(["crashes"]);
+  });
+
+  test.each([
+    ["a WebSocket", `const socket = «new WebSocket(url)»;`],
+    [
+      "a streamed query",
+      `const db = «callbacks.createConnection(url)»; const rows = () => db.query(sql, [1]).stream();`,
+    ],
+    [
+      "a retry of the author's that a crash has kept from running",
+      `let db; async function open() { db = «new pg.Client()»; await db.connect(); } async function run(sql) { try { return await db.query(sql); } catch { await open(); return db.query(sql); } }`,
+    ],
+  ])("with a suggestion: %s", (_, body) => {
+    expect(check(unmarked(body))).toEqual({
+      findings: ["crashes suggestion"],
+      output: unmarked(body),
+      suggested: wrapped(body),
+    });
+  });
+});
+
+describe("leaves alone", () => {
+  test.each([
+    [
+      "a per-call client",
+      `async function run(sql) { const db = new pg.Client(); await db.connect(); return db.query(sql); }`,
+    ],
+    [
+      "a per-call client from a helper",
+      `const open = () => mysql.createConnection(url); async function run() { const db = await open(); try { return await db.query(sql); } finally { await db.end(); } }`,
+    ],
+    [
+      "a field that each call opens and closes",
+      `class Store { async open() { this.db = new pg.Client(); await this.db.connect(); } async run() { await this.open(); try { await this.db.query(sql); } finally { if (this.db) await this.db.end(); } } }`,
+    ],
+    [
+      "a script",
+      `const db = new pg.Client(); async function seed() { await db.connect(); await db.query(sql); await db.end(); }`,
+    ],
+    ["a script with a pool", `const pool = new pg.Pool(); seed(pool).finally(() => pool.end());`],
+    [
+      "a pool with a listener",
+      `const pool = new pg.Pool(); pool.on("error", log); const run = () => pool.query(sql);`,
+    ],
+    [
+      "a pool that listens to its clients too",
+      `export const pool = new pg.Pool(); pool.on("error", log); pool.on("connect", (client) => client.on("error", log));`,
+    ],
+    [
+      "a listener that exits",
+      `const db = new pg.Client(); db.on("error", die); function die() { process.exit(1); }`,
+    ],
+    ["a mysql2 pool", `export const pool = mysql.createPool(url);`],
+    [
+      "Redis that retries for ever",
+      `const cache = createClient({ socket: { reconnectStrategy: (tries) => Math.min(tries * 50, 500) } }); cache.on("error", log);`,
+    ],
+    ["ioredis", `export const cache = new Redis(url);`],
+    ["MongoDB connected at start-up", `const client = new MongoClient(url); await client.connect();`],
+    [
+      "MongoDB that tries again after a failed connect",
+      `let db; async function getDb() { if (!db) { const client = new MongoClient(url); await client.connect(); db = client.db(); } return db; }`,
+    ],
+    [
+      "a singleton that is reset after a failed connect",
+      `let client; async function open() { if (!client) { try { client = new MongoClient(url); await client.connect(); } catch (error) { client = null; throw error; } } }`,
+    ],
+    [
+      "a listener that resets the singleton",
+      `let db; function open() { db = new pg.Client(); db.on("error", () => { db = null; }); }`,
+    ],
+    [
+      "a listener that schedules a reconnect",
+      `class Link { open() { this.ws = new WebSocket(url); this.ws.onerror = log; this.ws.onclose = () => this.retry(); } retry() { setTimeout(() => this.open(), 500); } }`,
+    ],
+    [
+      "a health check",
+      `let db; async function getDb() { try { await db.ping(); } catch { db = await mysql.createConnection(url); } return db; }`,
+    ],
+    [
+      "a look at isOpen",
+      `const cache = createClient({ socket: { reconnectStrategy: false } }).on("error", log); async function get() { if (!cache.isOpen) await cache.connect(); }`,
+    ],
+    [
+      "a named factory",
+      `import { reconnecting } from "./mcp-harden.js";\nconst make = () => new pg.Pool(); function open() { return make(); } export const pool = reconnecting(open);`,
+    ],
+    [
+      "another library's Client",
+      `import { Client } from "undici";\nconst http = new Client(); const types = pg.types;`,
+    ],
+    ["a name that shadows the driver", `function open(pg) { this.db = new pg.Client(); }`],
+  ])("%s", (_, body) => {
+    expect(check(body).findings).toEqual([]);
+  });
+
+  test("a package with no MCP library, and node-redis 3", () => {
+    const body = "const cache = createClient();";
+    expect(check(body, { dependencies: { express: "^5.0.0" } }).findings).toEqual([]);
+    expect(check(body, { dependencies: { ...SDK, redis: "^3.1.2" } }).findings).toEqual([]);
+  });
+});
