@@ -3,8 +3,7 @@ import type { Edit } from "../check.ts";
 import { insertAfter, insertAt, quoted, styleOf, surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
 import { readsOf, variableAt } from "../syntax/bindings.ts";
-import { isPlainReference, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
-import { isFunction } from "../syntax/functions.ts";
+import { isPlainReference, keyOf, stringOf } from "../syntax/expressions.ts";
 import { fileOf, textOf, walk, type Node } from "../syntax/tree.ts";
 import type { Registration } from "./registration.ts";
 
@@ -51,9 +50,9 @@ function nameOf({ holder, key, name, library }: Registration): string | undefine
 
 /** Inside any cast, so that the cast still has the last word on the type. */
 function wrapExpression(node: Node, call: Call): Edit[] | undefined {
-  const handler = unwrap(node);
-  if (handler.type === "SequenceExpression") return undefined;
-  return surround(isFunction(handler) ? handler : node, ...call);
+  if (node.type === "TSAsExpression" || node.type === "TSTypeAssertion")
+    return wrapExpression(node.expression, call);
+  return node.type === "SequenceExpression" ? undefined : surround(node, ...call);
 }
 
 function wrapProperty(property: TSESTree.Property, [before, after]: Call): Edit[] | undefined {

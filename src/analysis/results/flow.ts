@@ -10,8 +10,8 @@ import { onlyNodeOf } from "../values/value.ts";
 export interface Traced {
   readonly node: Node;
   readonly passed: ReadonlyMap<Variable, Traced | undefined>;
-  /** The returned expression that it last came through, in a function that was called on the way. */
-  readonly returnedAs?: Node | undefined;
+  /** The returned expressions that it came through, in the helpers that were called on the way. */
+  readonly through: readonly Node[];
 }
 
 export interface Tracer {
@@ -25,7 +25,7 @@ export interface Tracer {
 
 const NOTHING_PASSED = new Map();
 
-export const traced = (node: Node): Traced => ({ node, passed: NOTHING_PASSED });
+export const traced = (node: Node): Traced => ({ node, passed: NOTHING_PASSED, through: [] });
 
 /** Bounds the work for one return, however the helpers behind it branch and recurse. */
 const MAX_STEPS = 300;
@@ -97,7 +97,7 @@ export function createTracer(acrossFiles: boolean): Tracer {
     if (!variable) return [];
     if (here.passed.has(variable)) {
       const argument = here.passed.get(variable);
-      return argument ? originsOf({ ...argument, returnedAs: here.returnedAs }) : [];
+      return argument ? originsOf({ ...argument, through: here.through }) : [];
     }
     const [definition] = variable.defs;
     if (definition?.type === "ImportBinding" && acrossFiles) {
@@ -122,7 +122,7 @@ export function createTracer(acrossFiles: boolean): Tracer {
     const fn = isRuntimeCall(call, "failure") ? undefined : functionOf(callee);
     if (!fn || fn.generator) return [];
     const passed = argumentsOf(fn, call, here);
-    return returnedBy(fn).flatMap((node) => originsOf({ node, passed, returnedAs: node }));
+    return returnedBy(fn).flatMap((node) => originsOf({ node, passed, through: [...here.through, node] }));
   }
 
   function originsOfProperty(object: Traced, name: string): Traced[] {

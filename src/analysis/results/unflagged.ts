@@ -53,9 +53,11 @@ function isWorthFollowing(site: ReturnSite, isPlain: boolean): boolean {
   return !!saysSomething || /err|fail|success: false/i.test(textOf(node).slice(0, 200));
 }
 
-function unflaggedInHelper({ origin: { returnedAs } }: Reply): Unflagged | undefined {
-  const helper = returnedAs && enclosingFunctionOf(returnedAs);
-  const sites = helper ? returnSitesOf(helper).filter(({ node }) => contains(returnedAs, node)) : [];
+function unflaggedInHelper({ origin }: Reply): Unflagged | undefined {
+  const sites = origin.through.flatMap((returned) => {
+    const helper = enclosingFunctionOf(returned);
+    return helper ? returnSitesOf(helper).filter(({ node }) => contains(returned, node)) : [];
+  });
   return sites.map(unflaggedAt).find(Boolean);
 }
 

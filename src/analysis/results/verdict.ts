@@ -1,3 +1,4 @@
+import { propertyOf } from "../syntax/expressions.ts";
 import { textOf } from "../syntax/tree.ts";
 import type { Reply } from "./replies.ts";
 import { isPerItem, purposeOf, usesError, type ReturnSite } from "./return-sites.ts";
@@ -11,7 +12,9 @@ import {
   SAYS_NO_RESULTS,
   SAYS_NOT_ONLY_FAILURE,
   SAYS_REFUSED,
+  TESTS_A_STATE,
   TESTS_FOR_FAILURE,
+  TESTS_FOR_LACK,
 } from "./vocabulary.ts";
 
 /** How sure it is that a reply reports a failure. Only "certain" is ever fixed without asking. */
@@ -54,19 +57,17 @@ function judge(site: ReturnSite, replies: readonly Reply[]): Verdict | undefined
     const isMixed = site.caught ? certainties.some(Boolean) : certainties.includes("certain");
     return isMixed ? { kind: "mixed", certainty: "likely" } : undefined;
   }
-  // A second item is content that the caller may need.
-  const isCertain = !certainties.includes("likely") && replies.every(({ texts }) => texts.length === 1);
+  const isCertain = !certainties.includes("likely") && !replies.some((reply) => hasMoreThanText(site, reply));
   return { kind: "failure", certainty: isCertain ? "certain" : "likely" };
 }
 
 function certaintyOf(site: ReturnSite, text: Text): Certainty | undefined {
   const evidence = text.data ? evidenceInData(site, text.data) : evidenceInWords(site, text.words);
   if (evidence === undefined) return undefined;
-  if (evidence === "hint" || SAYS_NOT_ONLY_FAILURE.test(withoutKeysOrHoles(text))) return "likely";
+  if (evidence === "hint" || SAYS_NOT_ONLY_FAILURE.test(text.words)) return "likely";
+  if (!site.caught && TESTS_A_STATE.test(conditionOf(site) ?? "")) return "likely";
   return evidence === "outright" || !JUDGES.test(purposeOf(site)) ? "certain" : "likely";
 }
-
-const withoutKeysOrHoles = ({ words }: Text): string => words.replaceAll(HOLE, " ");
 
 /** "refusal" is a failure unless the tool's job is to say no. */
 type Evidence = "outright" | "refusal" | "hint" | undefined;
@@ -76,13 +77,18 @@ function evidenceInWords(site: ReturnSite, words: string): Evidence {
   if (SAYS_NO_RESULTS.test(opening)) return undefined;
   if (SAYS_FAILED.test(opening)) return "outright";
   const isRefusal = SAYS_REFUSED.test(opening);
-  const hints = isRefusal || HINTS_AT_FAILURE.test(site.caught ? opening : firstSentenceOf(opening));
+  const hints =
+    isRefusal || HINTS_AT_FAILURE.test(site.caught ? words.slice(0, 200) : firstSentenceOf(words));
   if (site.caught) return evidenceInCatch(site, words, hints);
-  if (isRefusal) return site.guard ? "refusal" : undefined;
+  if (isRefusal && site.guard) return TESTS_FOR_LACK.test(conditionOf(site) ?? "!") ? "refusal" : "hint";
   return site.guard && (hints || testsForFailure(site)) ? "hint" : undefined;
 }
 
-const firstSentenceOf = (text: string): string => text.split(/\n|[.!?] /, 1)[0] ?? "";
+const firstSentenceOf = (text: string): string =>
+  text
+    .trim()
+    .slice(0, 160)
+    .split(/\n|[.!?] /, 1)[0] ?? "";
 
 function evidenceInCatch(site: ReturnSite, words: string, hints: boolean): Evidence {
   if (!site.caught || !usesError(site.node, site.caught)) {
@@ -116,6 +122,12 @@ function evidenceInData(site: ReturnSite, data: ReadonlyMap<string, string>): Ev
   return isOnlyFailure && !isUndecided ? "refusal" : "hint";
 }
 
-export function testsForFailure({ guard }: ReturnSite): boolean {
-  return !!guard?.test && TESTS_FOR_FAILURE.test(textOf(guard.test));
+const conditionOf = ({ guard }: ReturnSite): string | undefined => guard?.test && textOf(guard.test);
+
+const testsForFailure = (site: ReturnSite): boolean => TESTS_FOR_FAILURE.test(conditionOf(site) ?? "");
+
+/** A second item, or a structured answer that no error forced on the author, is something the caller may need. */
+function hasMoreThanText(site: ReturnSite, { texts, origin: { node } }: Reply): boolean {
+  const isStructured = node.type === "ObjectExpression" && !!propertyOf(node, "structuredContent");
+  return texts.length !== 1 || (isStructured && !site.caught);
 }

@@ -17,12 +17,11 @@ const ERROR_SOURCE =
 
 /** Says outright, in its first words, that the call failed. */
 export const SAYS_FAILED = anyOf(
-  "^(?:❌|⛔|🚫)",
   `^(?:(?:${ERROR_SOURCE}) ){0,2}(?:${ERROR_NOUN})\\**\\s*[:：!\\]—(]`,
   `^(?:${ERROR_NOUN}) (?:\\p{L}+ing|while|during|when|occurred|al|ao|lors|beim?|durante|при)(?!\\p{L})`,
   "^an? (?:\\w+ )?error (?:has )?(?:occurred|happened)",
   "^something went wrong",
-  `^(?:${COULD_NOT})(?!\\p{L})(?! (?:find|locate|determine|detect))`,
+  "^failed to (?!find|locate)",
   `^(?:(?:${ERROR_SOURCE}|operation|execution|call) )?failed\\s*[:!]`,
   "^unknown (?:tool|action|operation|command|method)\\b",
   `^[^,.，。、\\n]{0,24}(?:${EAST_ASIAN})(?:しました|が発生しました|했습니다)?\\s*(?:[:：!！。.]|$)`,
@@ -30,6 +29,7 @@ export const SAYS_FAILED = anyOf(
 
 /** Refuses the request. A tool whose job is to judge its input says the same when it works. */
 export const SAYS_REFUSED = anyOf(
+  `^${words(COULD_NOT)}(?! (?:find|locate|determine|detect))`,
   `^${words("invalid|unsupported|missing required|ungültige?[rs]?|inválid[oa]|invalide|неверн\\p{L}+")}`,
   "^[^.\\n]{0,80} (?:is|are) required\\b",
   "^[^.\\n]{0,80} must be (?:provided|specified|set)\\b",
@@ -52,7 +52,7 @@ export const HINTS_AT_FAILURE = anyOf(
   ),
   words("expected .{1,60} but|please (?:provide|specify)|must (?:be|provide|specify)|try again"),
   words("introuvable|nicht gefunden|no encontrad[oa]|não encontrad[oa]|не найден[ао]?"),
-  `${EAST_ASIAN}|无法|無法|不存在|できません`,
+  `${EAST_ASIAN}|无法|無法|不存在|できません|❌|⛔|🚫`,
 );
 
 /** An empty answer is still an answer. */
@@ -88,7 +88,13 @@ export const FAILURE_KEY =
 export const TESTS_FOR_FAILURE =
   /^!\s*[\w$.?]+\.(?:ok|success)$|^[\w$.?]+\.(?:ok|success) ===? false$|^[\w$.?]*\berr(?:or)?$|===? ["'](?:failed|error)["']|\.status(?:Code)? >= 400/;
 
-/** The opening of a text, without the brackets, bullets and emphasis in front of it. */
+/** A condition that is true when something is absent, wrong or out of range. */
+export const TESTS_FOR_LACK = /!|[<>]|\b(?:null|undefined|false|isNaN|typeof|err(?:or)?)\b|===? (?:0|""|'')/;
+
+/** A condition about some other thing's state, or about an empty list: what follows it is a report. */
+export const TESTS_A_STATE = /(?:status|state)\w* ===? ["'`]|(?:count|total)\w* ===? 0/i;
+
+/** The opening of a text, without the brackets, bullets, emphasis and crosses in front of it. */
 export function openingOf(text: string): string {
-  return text.replace(/^[\s[*#>_-]+/, "").slice(0, 160);
+  return text.replace(/^[\s[*#>_❌⛔🚫-]+/u, "").slice(0, 160);
 }

@@ -1,0 +1,286 @@
+import { describe, expect, test } from "vitest";
+import { runCheck } from "../support/run-check.js";
+
+const run = (code, options) => runCheck("require-recovery", code, options);
+const V1 = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";\n`;
+const withSdk = { "package.json": { dependencies: { "@modelcontextprotocol/sdk": "1" } } };
+
+/** The output without its imports, which runtime-import.test.js covers. */
+const bodyOf = (code, options) => run(code, options).output.replace(/^.*(?:\bfrom "|require\(").*\n+/gm, "");
+const onServer = (code, options) =>
+  bodyOf(`${V1}declare const server: McpServer;\n${code}`, options).replace(/^declare.*\n/, "");
+
+describe("wraps the handler of", () => {
+  test.each([
+    [`server.tool("a", async () => r);`, `server.tool("a", harden("a", async () => r));`],
+    [`server.tool("a", "about", {}, {}, handle);`, `server.tool("a", "about", {}, {}, harden("a", handle));`],
+    [
+      `server.registerTool(t.name, t, t.run.bind(t));`,
+      `server.registerTool(t.name, t, harden(t.name, t.run.bind(t)));`,
+    ],
+    ["server.tool(`${prefix}_a`, h);", "server.tool(`${prefix}_a`, harden(`${prefix}_a`, h));"],
+    [`server.tool(nextName(), h);`, `server.tool(nextName(), harden(h));`],
+    [`server.tool("a", (async () => r) as any);`, `server.tool("a", (harden("a", async () => r)) as any);`],
+    [`server.tool("a", h as any);`, `server.tool("a", harden("a", h) as any);`],
+    [
+      `(server.registerTool as Loose)("a", {}, h);`,
+      `(server.registerTool as Loose)("a", {}, harden("a", h));`,
+    ],
+    [`server?.tool("a", metered(h));`, `server?.tool("a", harden("a", metered(h)));`],
+    [
+      `server.server.setRequestHandler("tools/call", h);`,
+      `server.server.setRequestHandler("tools/call", harden(h));`,
+    ],
+    [
+      `const add = server.tool.bind(server);\nadd("a", h);`,
+      `const add = server.tool.bind(server);\nadd("a", harden("a", h));`,
+    ],
+    [
+      `const t = server.tool("a", h);\nt.update({ callback: other });`,
+      `const t = server.tool("a", harden("a", h));\nt.update({ callback: harden(other) });`,
+    ],
+    [
+      `server.experimental.tasks.registerToolTask("a", {}, { createTask, getTask });`,
+      `server.experimental.tasks.registerToolTask("a", {}, { createTask: harden("a", createTask, { rethrow: true }), getTask });`,
+    ],
+    [
+      `server.server.fallbackRequestHandler = (r) => r.method === "tools/call" && go(r);`,
+      `server.server.fallbackRequestHandler = harden((r) => r.method === "tools/call" && go(r));`,
+    ],
+  ])("%s", (code, expected) => expect(onServer(code)).toBe(expected));
+});
+
+describe("finds a server that is", () => {
+  test.each([
+    ["a typed parameter", `export function add(s: McpServer) { s.tool("a", h); }`],
+    [
+      "a destructured parameter",
+      `interface Deps { mcp: McpServer }\nfunction add({ mcp }: Deps) { mcp.tool("a", h); }`,
+    ],
+    ["part of a type", `function add(s: Pick<McpServer, "tool">) { s.tool("a", h); }`],
+    ["a constrained type", `function add<S extends McpServer>(s: S) { s.tool("a", h); }`],
+    ["a cast", `(anything as unknown as McpServer).tool("a", h);`],
+    ["a field", `class App { #s: McpServer; add() { this.#s.tool("a", h); } }`],
+    [
+      "a parameter property",
+      `class App { constructor(private s: McpServer) {} add() { this.s.tool("a", h); } }`,
+    ],
+    ["an inherited field", `class A { s!: McpServer }\nclass B extends A { add() { this.s.tool("a", h); } }`],
+    ["a subclass", `class Mine extends McpServer { add() { this.tool("a", h); } }`],
+    ["a function's result", `function get(): McpServer { return cache; }\nget().tool("a", h);`],
+  ])("%s", (_, code) => {
+    expect(run(V1 + code).output).toContain(`tool("a", harden("a", h))`);
+  });
+
+  test.each([
+    ["a barrel", `import { McpServer } from "./sdk/index.js";\nnew McpServer().tool("a", h);`],
+    ["another file's constant", `import { app } from "./app.js";\napp.tool("a", h);`],
+    ["a tsconfig path", `import { app } from "@/app";\napp.tool("a", h);`],
+    ["a workspace package", `import { shared } from "@acme/core";\nshared.tool("a", h);`],
+    ["a dynamic import", `const { app } = await import("./app.js");\napp.tool("a", h);`],
+  ])("behind %s", (_, code) => {
+    const files = {
+      "package.json": { workspaces: ["packages/*"] },
+      "tsconfig.json": { compilerOptions: { paths: { "@/*": ["./*"] } } },
+      "sdk/index.ts": `export * from "./index.js";\nexport * from "./v1.js";`,
+      "sdk/v1.ts": `export { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";`,
+      "app.ts": `${V1}export const app = new McpServer();`,
+      "packages/core/package.json": { name: "@acme/core", main: "dist/index.js" },
+      "packages/core/src/index.ts": `${V1}export const shared = new McpServer();`,
+    };
+    expect(run(code, { files }).output).toContain(`tool("a", harden("a", h))`);
+  });
+
+  test("in compiled CommonJS", () => {
+    const code = `const index_js_1 = require("@modelcontextprotocol/sdk/server/index.js");
+const types_js_1 = require("@modelcontextprotocol/sdk/types.js");
+const s = new index_js_1.Server({});
+s.setRequestHandler(types_js_1.ListToolsRequestSchema, list);
+s.setRequestHandler(types_js_1.CallToolRequestSchema, call);`;
+    expect(bodyOf(code, { name: "server.cjs" })).toBe(`const s = hardenServer(new index_js_1.Server({}));
+s.setRequestHandler(types_js_1.ListToolsRequestSchema, list);
+s.setRequestHandler(types_js_1.CallToolRequestSchema, harden(call));`);
+  });
+
+  test("an untyped parameter, and edits only if the handler returns a tool result", () => {
+    const code = `export function add(server) {
+  server.tool("a", () => ({ content: [{ type: "text", text: "hi" }] }));
+  server.tool("b", () => "hi");
+}`;
+    expect(run(code, { name: "tools.js", files: withSdk }).findings).toEqual([
+      "2 handler fix",
+      "3 handler suggestion",
+    ]);
+    expect(run(code, { name: "tools.js" }).findings).toEqual([]);
+  });
+});
+
+describe("leaves alone", () => {
+  test.each([
+    ["another library's tool()", `import { tool } from "ai";\ntool("a", h);\ntool({ execute: h });`],
+    [
+      "another library's server",
+      `import { Server } from "socket.io";\nconst server = new Server();\nserver.tool("a", h);`,
+    ],
+    ["a shadowed name", `${V1}function f(McpServer) { const s = new McpServer(); s.tool("a", h); }`],
+    [
+      "prompts and resources",
+      `${V1}declare const s: McpServer;\ns.prompt("a", h);\ns.resource("a", "b", h);`,
+    ],
+    [
+      "a fallback that serves no tools",
+      `${V1}declare const s: McpServer;\ns.server.fallbackRequestHandler = h;`,
+    ],
+    [
+      "what is hardened by hand",
+      `${V1}import * as rt from "mcp-harden/runtime";
+const s = new McpServer();
+rt.hardenServer(s);
+const safe = (h) => rt.harden(h);
+const b = rt.harden("b", h);
+s.tool("a", safe(h));
+s.tool("b", b);
+s.tool("c", metered(rt.harden("c", h)));`,
+    ],
+  ])("%s", (_, code) => expect(run(code, { files: withSdk }).findings).toEqual([]));
+
+  test("a team's own wrapper", () => {
+    const code = `${V1}declare const s: McpServer;\ns.tool("a", guard.safely(h));`;
+    expect(run(code, { wrappers: ["safely"] }).findings).toEqual([]);
+    expect(run(code).findings).toEqual(["3 handler fix"]);
+  });
+
+  test("the callers of a facade, which is wrapped where it meets the SDK", () => {
+    const code = `${V1}class Facade {
+  constructor(private sdk: McpServer) {}
+  tool(name: string, h: Handler) { this.sdk.tool(name, metered(h)); }
+}
+function add(server: Facade) { server.tool("a", h); }`;
+    expect(run(code, { files: withSdk }).findings).toEqual(["4 handler fix"]);
+  });
+});
+
+describe("frameworks", () => {
+  const FAST = `import { FastMCP } from "fastmcp";\nconst s = new FastMCP();\n`;
+  test.each([
+    [`s.addTool({ name: "a", execute: h });`, `s.addTool({ name: "a", execute: harden("a", h) });`],
+    [
+      `s.addTools([{ name: "a", async execute(x) { return x; } }]);`,
+      `s.addTools([{ name: "a", execute: harden("a", async function (x) { return x; }) }]);`,
+    ],
+    [
+      `const t = { name: "a", execute };\ns.addTool(t);\ns.addTool(t);`,
+      `const t = { name: "a", execute: harden("a", execute) };\ns.addTool(t);\ns.addTool(t);`,
+    ],
+    [
+      `const add = (t) => s.addTool(t);\nadd({ name: "a", execute: h });`,
+      `const add = (t) => s.addTool({ ...t, execute: harden(t.name, t.execute) });\nadd({ name: "a", execute: h });`,
+    ],
+  ])("fastmcp: %s", (code, expected) =>
+    expect(bodyOf(FAST + code)).toBe(`const s = new FastMCP();\n${expected}`),
+  );
+
+  test("fastmcp: no edit that could lose a prototype or the type of this", () => {
+    const code = `${FAST}for (const t of tools) s.addTool(t);\ns.addTool({ name: "a", execute() { return this.name; } });`;
+    expect(run(code).findings).toEqual(["3 handler suggestion", "4 handler"]);
+  });
+
+  test("mcp-handler", () => {
+    const code = `import { createMcpHandler } from "mcp-handler";
+export const GET = createMcpHandler((server) => {
+  // tools
+  server.registerTool("a", {}, h);
+});`;
+    expect(bodyOf(code)).toBe(`export const GET = createMcpHandler((server) => {
+  hardenServer(server);
+  // tools
+  server.registerTool("a", {}, harden("a", h));
+});`);
+  });
+
+  test("tmcp and ext-apps", () => {
+    const code = `import { McpServer } from "tmcp";
+import { defineTool } from "tmcp/tool";
+import { registerAppTool } from "@modelcontextprotocol/ext-apps/server";
+new McpServer().tool({ name: "a" }, h);
+defineTool({ name: "b" }, h);
+registerAppTool(server, "c", {}, h);`;
+    expect(bodyOf(code)).toBe(`new McpServer().tool({ name: "a" }, harden("a", h));
+defineTool({ name: "b" }, harden("b", h));
+registerAppTool(server, "c", {}, harden("c", h));`);
+  });
+
+  test("mcp-framework, through a base class", () => {
+    const files = {
+      "package.json": { dependencies: { "mcp-framework": "0" } },
+      "base.ts": `import { MCPTool } from "mcp-framework";\nexport abstract class Base extends MCPTool {}`,
+    };
+    const code = `import { Base } from "./base.js";\nclass A extends Base {\n  name = "a";\n  async execute() {}\n}`;
+    expect(bodyOf(code, { files })).toBe(`class A extends Base {
+  name = "a";
+  async execute() {}
+  static { A.prototype.execute = harden("a", A.prototype.execute, { rethrow: true }); }
+}`);
+  });
+
+  test("mcp-nest", () => {
+    const code = `import { Tool } from "@rekog/mcp-nest";\nclass A {\n  @Tool({ name: "a" })\n  async run() {}\n}`;
+    expect(run(code).output).toContain(
+      `static { A.prototype.run = harden("a", A.prototype.run, { rethrow: true }); }`,
+    );
+  });
+
+  test("xmcp", () => {
+    const files = { "package.json": { dependencies: { xmcp: "1" } } };
+    const code = `export default async function greet() {\n  return "hi";\n}\n`;
+    expect(bodyOf(code, { files, name: "src/tools/hello.ts" })).toBe(
+      `export default harden("hello", async function greet() {\n  return "hi";\n});\n`,
+    );
+    expect(run(code, { files, name: "src/prompts/hello.ts" }).findings).toEqual([]);
+  });
+});
+
+describe("hands caught errors to the wrapper", () => {
+  const handler = (caught) =>
+    `server.tool("a", async () => { try { return await go(); } catch (e) { ${caught} } });`;
+  const FLAGGED = `{ content: [{ type: "text", text: e.message }], isError: true }`;
+
+  test.each([
+    [`return ${FLAGGED};`, `return failure(e, ${FLAGGED});`],
+    [`throw new Error("Lookup failed");`, `throw failure(e, new Error("Lookup failed"));`],
+  ])("%s", (caught, expected) => expect(onServer(handler(caught))).toContain(expected));
+
+  test.each([
+    `throw e;`,
+    `throw new Error("Lookup failed", { cause: e });`,
+    `return cached;`,
+    `return { content: [{ type: "text", text: "Sign in" }], isError: true, _meta };`,
+    `{ const e = 1; throw new Error("shadowed"); }`,
+  ])("but not in %s", (caught) => expect(onServer(handler(caught))).not.toContain("failure"));
+
+  test("once, in a function that two handlers share", () => {
+    const code = `async function go() { try { return await run(); } catch (e) { return ${FLAGGED}; } }
+server.tool("a", () => go());
+server.tool("b", () => go());`;
+    expect(onServer(code).match(/failure\(/g)).toHaveLength(1);
+  });
+});
+
+describe("without strict", () => {
+  const FLAG = `return { content: [{ type: "text", text: "No" }], isError: true };`;
+  const findingsFor = (body) =>
+    run(`${V1}async function later() {}\nnew McpServer().tool("a", async (args) => { ${body} });`, {
+      strict: false,
+    }).findings;
+
+  test("accepts a catch that covers the body and flags the failure", () => {
+    expect(findingsFor(`const { id } = args; try { return await go(id); } catch { ${FLAG} }`)).toEqual([]);
+  });
+
+  test.each([
+    ["work before the try", `const id = await parse(args); try { return await go(id); } catch { ${FLAG} }`],
+    ["a promise that escapes the try", `try { return later(); } catch { ${FLAG} }`],
+    ["a catch that only logs", `try { return await go(); } catch (e) { console.error(e); }`],
+    ["a catch that does not flag", `try { return await go(); } catch { return { content: [] }; }`],
+  ])("reports %s", (_, body) => expect(findingsFor(body)).toEqual(["3 handler fix"]));
+});
