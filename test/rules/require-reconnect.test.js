@@ -92,6 +92,16 @@ describe("wires", () => {
       `const pool = «new pg.Pool()»; pool.on("error", log); const run = async () => (await pool.connect()).release();`,
     ],
     ["a pool that other files use", "crashes", `export const pool = «new pg.Pool()»; pool.on("error", log);`],
+    [
+      "a pool whose connect listener guards nothing",
+      "crashes",
+      `export const pool = «new pg.Pool()».on("error", log).on("connect", () => log("new"));`,
+    ],
+    [
+      "a lazy pool that is tried out",
+      "crashes",
+      `let pool; async function open() { if (!pool) { pool = «new pg.Pool()»; (await pool.connect()).release(); } }`,
+    ],
     ["a pool handed to a library", "crashes", `export const db = drizzle(«new pg.Pool()»);`],
     [
       "mysql2 with callbacks",

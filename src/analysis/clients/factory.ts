@@ -99,6 +99,8 @@ function isTested(reference: Node): boolean {
       );
     case "UnaryExpression":
     case "BinaryExpression":
+      // A condition narrows also from a constant that holds it.
+      return parent.parent.type === "VariableDeclarator" || isTested(parent);
     case "LogicalExpression":
       return isTested(parent);
     case "CallExpression":
@@ -156,7 +158,8 @@ function snapshotOf(unstable: readonly Node[], site: Node): Edit[] | undefined {
     )
   )
     return undefined;
-  const { newline, semicolon } = styleOf(file);
+  const { newline } = styleOf(file);
+  const semicolon = /^[([`]/.test(textOf(statement)) ? ";" : styleOf(file).semicolon;
   return [
     insertAt(statement.range[0], `const ${name} = ${textOf(first)}${semicolon}${newline}${indent}`),
     ...unstable.map((node) => {

@@ -59,7 +59,8 @@ export interface EarlyAssignment {
 export function earlyAssignmentOf(usage: Usage): EarlyAssignment | undefined {
   const { site, shape } = usage;
   const fn = enclosingFunctionOf(site);
-  if (!fn) return undefined;
+  // A pool's `connect()` only borrows a connection.
+  if (!fn || shape.heals === "pool") return undefined;
   for (const holder of usage.holders) {
     const write = holder.writes
       .map(assignmentTo)

@@ -1,5 +1,5 @@
 // What the author already does about a lost connection, and what is left to go wrong.
-import { calleeNameOf, isLiteral, isNullish, unwrap } from "../syntax/expressions.ts";
+import { calleeNameOf, isLiteral, isNullish, stringOf, unwrap } from "../syntax/expressions.ts";
 import { canComplete, enclosingFunctionOf, isFunction, returnedBy } from "../syntax/functions.ts";
 import { ancestorsOf, contains, fileOf, nodesOf, walk, type Node } from "../syntax/tree.ts";
 import { functionOf, valuesOf } from "../values/expressions.ts";
@@ -19,7 +19,8 @@ export function fateOf(usage: Usage): Fate | undefined {
   if (errorListeners.some((listener) => codeRunBy(listener).some(stopsProcess))) return undefined;
   if (shape.heals === "pool") {
     const checksOut = usage.escapes || callsNamed(usage, /^connect$/).length > 0;
-    return checksOut && listenersOf(usage, /^(?:connect|acquire)$/).length === 0 ? "crashes" : undefined;
+    const onCheckOut = listenersOf(usage, /^(?:connect|acquire)$/).flatMap(codeRunBy);
+    return checksOut && !onCheckOut.some((node) => stringOf(node) === "error") ? "crashes" : undefined;
   }
   if (hasOwnReconnect(usage)) return undefined;
   if (shape.heals === "never") return "staysDead";
