@@ -201,6 +201,15 @@ describe("copies to a constant", () => {
     );
   });
 
+  test("each of several values", () => {
+    const before = "const options = load()\nif (!options.host || !options.port) throw new Error()\n";
+    expect(
+      check(`${before}const db = new pg.Client({ host: options.host, port: options.port })`).output,
+    ).toBe(
+      `${before}const currentHost = options.host;\nconst currentPort = options.port;\nconst db = reconnecting(() => new pg.Client({ host: currentHost, port: currentPort }))`,
+    );
+  });
+
   test("a tested environment variable, in TypeScript only", () => {
     const test = "if (!process.env.MONGO_URL) throw new Error();\n";
     const body = `${test}const client = new MongoClient(process.env.MONGO_URL);`;
@@ -244,8 +253,8 @@ describe("reports, and leaves the wiring to a person", () => {
     ["an await among the options", `const db = new pg.Client(await loadOptions());`],
     ["options that use something up", `const db = new pg.Client(args.shift());`],
     [
-      "two values that change",
-      `let a, b; const set = () => (a = b = 1);\nconst db = new pg.Client({ host: a, port: b });`,
+      "two clients that would want one constant",
+      `let url; const set = () => (url = 1);\nconst db = new pg.Client(url);\nmysql.createConnection(url);`,
     ],
     [
       "set-up that a failed connect skips",

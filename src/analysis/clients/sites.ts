@@ -13,9 +13,13 @@ export interface ClientSite {
 /** Each expression that makes a client, outside the factory of a `reconnecting`. */
 export function clientSitesOf(file: SourceFile, shapes: readonly ClientShape[]): ClientSite[] {
   return [...nodesOf(file, "NewExpression"), ...nodesOf(file, "CallExpression")].flatMap((site) => {
-    const shape = shapes.find(({ module, callee }) => isExternal(site.callee, module, callee));
+    const shape = shapes.find((each) => makesClient(site, each));
     return shape && !isInFactory(site) ? [{ site, shape }] : [];
   });
+}
+
+export function makesClient(node: Node, { module, callee }: ClientShape): boolean {
+  return "callee" in node && isExternal(node.callee, module, callee);
 }
 
 function isInFactory(node: Node, seen = new Set<FunctionNode>()): boolean {
