@@ -1,10 +1,17 @@
 import { defineConfig } from "tsdown";
+import { writeSingleFiles } from "./scripts/single-file.js";
 
 const common = { fixedExtension: false, dts: true, logLevel: "warn" };
 
 export default defineConfig([
   // Built apart, so that it shares no chunk with the tools and loads on any platform.
-  { ...common, entry: { runtime: "src/runtime/index.ts" }, platform: "neutral", target: "es2022" },
+  {
+    ...common,
+    entry: { runtime: "src/runtime/index.ts" },
+    platform: "neutral",
+    target: "es2022",
+    hooks: { "build:done": ({ options }) => writeSingleFiles(`${options.outDir}/templates`) },
+  },
   {
     ...common,
     entry: { cli: "src/cli/main.ts", codemod: "src/codemods/transform.ts" },

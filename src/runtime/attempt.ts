@@ -11,6 +11,8 @@ export interface Attempt {
   readonly call: Call;
   ended: AttemptEnd | undefined;
   listeners: ((end: AttemptEnd) => void)[] | undefined;
+  /** The last text given to `failure`, which unlike an object cannot be tagged with its error. */
+  failedText?: { text: unknown; error: unknown };
 }
 
 interface AttemptStorage {
@@ -18,12 +20,15 @@ interface AttemptStorage {
   run<Result>(attempt: Attempt | undefined, task: () => Result): Result;
 }
 
-const attemptStorage = shared("attempts", (): AttemptStorage => {
-  const hooks = builtin<{ AsyncLocalStorage: new () => AttemptStorage }>("node:async_hooks");
-  return hooks ? new hooks.AsyncLocalStorage() : synchronousStorage();
-});
+const asyncHooks = builtin<{ AsyncLocalStorage: new () => AttemptStorage }>("node:async_hooks");
 
-/** Without async_hooks, an attempt is known only until its handler's first `await`. */
+/** False on the few platforms where an attempt cannot be followed across an `await`. */
+export const followsAwaits = asyncHooks !== undefined;
+
+const attemptStorage = shared("attempts", () =>
+  asyncHooks ? new asyncHooks.AsyncLocalStorage() : synchronousStorage(),
+);
+
 function synchronousStorage(): AttemptStorage {
   let current: Attempt | undefined;
   return {

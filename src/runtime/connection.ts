@@ -1,6 +1,5 @@
 // What code that replaces clients tells the rest of the runtime.
 import type { Attempt } from "./attempt.ts";
-import { host } from "./host.ts";
 import { shared } from "./shared.ts";
 
 /** Whether the one request that failed could have reached the other side. */
@@ -19,14 +18,4 @@ export function noteReconnect(attempt: Attempt | undefined, client: string): voi
   if (!attempt) return;
   const clients = (attempt.call.reconnected ??= []);
   if (!clients.includes(client)) clients.push(client);
-}
-
-export function logReconnect(
-  attempt: Attempt | undefined,
-  report: { client: string; outcome: "succeeded" | "failed"; latencyMs: number; error?: unknown },
-): void {
-  const { client, outcome, latencyMs } = report;
-  const time = new Date().toISOString();
-  const line = { time, level: "warn", event: "reconnect", id: attempt?.call.id, client, outcome, latencyMs };
-  host.console.error(JSON.stringify(line));
 }

@@ -19,28 +19,34 @@ export interface HostTimer {
 }
 
 export interface HostStream {
-  readonly writable: boolean;
+  readonly fd?: number;
+  readonly isTTY?: boolean;
   readonly writableLength: number;
-  write(text: string, done?: () => void): boolean;
+  write(chunk: unknown, ...rest: unknown[]): boolean;
   on(event: "error" | "drain", listener: () => void): unknown;
 }
 
 interface HostProcess {
-  env: Record<string, string | undefined>;
+  env?: Record<string, string | undefined>;
+  platform?: string;
   stdout?: HostStream;
   stderr?: HostStream;
   exitCode?: number | undefined;
   exit(code: number): never;
-  on(event: string, listener: (error: unknown) => void): unknown;
+  on(event: string, listener: (error: unknown, origin?: string) => void): unknown;
+  once(event: string, listener: () => void): unknown;
   listenerCount(event: string): number;
   getBuiltinModule?(name: string): unknown;
 }
 
 interface Host {
   process?: HostProcess;
-  console: Record<"log" | "info" | "debug" | "dir" | "error", (...values: unknown[]) => void>;
+  console: { error(text: string): void };
   performance: { now(): number };
   AbortController: new () => HostController;
+  /** Only where there is `node:fs`. */
+  Buffer: { byteLength(chunk: string | Uint8Array): number };
+  TextEncoder: new () => { encode(text: string): Uint8Array };
   setTimeout(callback: () => void, ms: number): HostTimer;
   clearTimeout(timer: HostTimer | undefined): void;
 }
@@ -60,6 +66,11 @@ export function builtin<Module>(name: string): Module | undefined {
   return host.process?.getBuiltinModule?.(name) as Module | undefined;
 }
 
-export function readEnv(name: string): string | undefined {
-  return host.process?.env[name];
+export function utf8(text: string): Uint8Array {
+  return new host.TextEncoder().encode(text);
+}
+
+export function exceedsBytes(text: string, limit: number): boolean {
+  // One UTF-16 unit takes one to three bytes, so most texts need no encoding.
+  return text.length > limit || (text.length * 3 > limit && utf8(text).length > limit);
 }

@@ -1,0 +1,83 @@
+// Finding secrets, by the name they go under and by their value. Every pattern either consumes what it
+// scans or looks a bounded distance ahead, so that redaction takes linear time.
+import { SECRET_NAME } from "./environment.ts";
+
+/** What to hide in one call's log line and reply, besides what looks like a secret anywhere. */
+export interface Secrets {
+  /** From the environment. */
+  readonly known: readonly string[];
+  /** From the call itself: an error often quotes the password that it was given. */
+  found: string[] | undefined;
+  /** The `redact` option. */
+  readonly rules: readonly (string | RegExp)[] | undefined;
+}
+
+export const REDACTED = "[redacted]";
+
+const SECRET_KEY = new RegExp(
+  `(?:${SECRET_NAME}|^(?:auth|pass|jwt|otp|pin))$|password|secret|api[-_]?key`,
+  "i",
+);
+
+/** In each pattern, the first group is kept and the rest is hidden. */
+const SECRET_PATTERNS = [
+  /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[^]*?(?:-----END [A-Z ]{0,40}-----|$)/,
+  // Credentials in a URL, then those whose password has a slash.
+  /(:\/\/)(?:[^\s/"]{1,512}|[^\s/:@"]{0,64}:(?!\d+\/)[^\s@"]{1,256})(?=@)/,
+  /(\b[Bb]earer {1,4})(?!tokens?\b|auth[a-z]*\b|\w{1,32}=\\?")[\w.~+/=-]{4,}/,
+  /(\bBasic )(?=[A-Za-z]{0,64}[\d+/=]|[A-Za-z][a-z]{0,64}[A-Z])[A-Za-z\d+/]{8,}={0,2}/,
+  /([?&](?:key|sig|[\w-]{0,16}[Ss]ignature)=)[^\s&"']+/,
+  // Tokens that announce their issuer, and JSON Web Tokens.
+  /()\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|eyJ)(?=[\w.-]{0,64}[A-Z\d])[\w.-]{16,}/,
+  /()\b(?:AKIA|ASIA)[A-Z\d]{16}/,
+].map((pattern) => new RegExp(pattern, "g"));
+
+/** `password=…`, `"token": "…"`, `Authorization: Basic …`, also inside a JSON string. */
+const NAMED_SECRET = new RegExp(
+  `((?:${SECRET_NAME})\\\\?["']? ?[:=] ?)(\\\\?"(?:[^"\\\\]|\\\\.){0,4096}"?|'[^']*'?|(?:(?:basic|bearer|token) )?[^\\s&,;"']+)`,
+  "gi",
+);
+/** In "Invalid token: expired", what follows the colon is the author's explanation. */
+const PROSE = /^(?!pass)[\w-]+: [a-z]{1,12}[.)]?$/i;
+
+/** Every match of the patterns above has one of these. Most text has none, and is scanned only once. */
+const SECRET_HINT = /[:=]|earer |Basic |-----|k[-_]|gh[pousr]_|_pat_|glpat|xox|AIza|eyJ|A[KS]IA/;
+
+export function isSecretKey(key: string, secrets: Secrets): boolean {
+  return (
+    SECRET_KEY.test(key) ||
+    !!secrets.rules?.some((rule) =>
+      typeof rule === "string" ? rule.toLowerCase() === key.toLowerCase() : key.search(rule) >= 0,
+    )
+  );
+}
+
+export function redactText(text: string, secrets: Secrets): string {
+  for (const secret of secrets.known) text = hideValue(text, secret);
+  for (const secret of secrets.found ?? []) text = hideValue(text, secret);
+  for (const rule of secrets.rules ?? []) {
+    if (typeof rule === "string") continue;
+    text = text.replace(new RegExp(rule, `${rule.flags.replace(/[gy]/g, "")}g`), REDACTED);
+  }
+  if (!SECRET_HINT.test(text)) return text;
+  for (const pattern of SECRET_PATTERNS) text = text.replace(pattern, `$1${REDACTED}`);
+  return text.replace(NAMED_SECRET, (match, name: string, value: string) => {
+    if (PROSE.test(match)) return match;
+    const quote = /^\\?["']/.exec(value)?.[0] ?? "";
+    return name + quote + REDACTED + quote;
+  });
+}
+
+function hideValue(text: string, secret: string): string {
+  return text.includes(secret) ? text.split(secret).join(REDACTED) : text;
+}
+
+/** The redacted start of `text`, found without scanning the rest. */
+export function redactStart(text: string, length: number, secrets: Secrets): string {
+  if (text.length <= length) return redactText(text, secrets);
+  // A secret that the cut splits may go unrecognised, so read past the cut and then drop that margin.
+  const margin = Math.max(512, ...secrets.known.map((secret) => secret.length));
+  const start = redactText(text.slice(0, length + margin), secrets);
+  const safeLength = text.length > length + margin ? Math.max(0, start.length - margin) : length;
+  return `${start.slice(0, Math.min(length, safeLength))}…`;
+}

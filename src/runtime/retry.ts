@@ -1,0 +1,27 @@
+// Whether and when a failed call runs again.
+import { optionOf, type Call } from "./call.ts";
+import { timeLeft } from "./deadline.ts";
+import type { Diagnosis } from "./diagnose.ts";
+
+const MAX_RETRIES = 2;
+const FIRST_BACKOFF_MS = 200;
+const RATE_LIMIT_BACKOFF_MS = 1000;
+/** Past this, the model is better served by being told how long to wait. */
+const MAX_WAIT_MS = 5000;
+
+export function isTransient({ kind }: Diagnosis): boolean {
+  return kind === "connection" || kind === "timeout" || kind === "rate_limit";
+}
+
+/** Milliseconds until the next attempt, or undefined if there must be none. */
+export function retryDelay(call: Call, problem: Diagnosis): number | undefined {
+  const hints = call.definition?.annotations;
+  const retry = optionOf(call, "retry") ?? (hints?.readOnlyHint === true || hints?.idempotentHint === true);
+  if (call.attempts > (retry === true ? MAX_RETRIES : Number(retry))) return undefined;
+  if (problem.waitMs !== undefined && problem.waitMs > MAX_WAIT_MS) return undefined;
+
+  const backoff = (problem.kind === "rate_limit" ? RATE_LIMIT_BACKOFF_MS : FIRST_BACKOFF_MS) * call.attempts;
+  // The jitter keeps calls that failed together from all coming back at once.
+  const delay = (problem.waitMs ?? backoff / 2) + (Math.random() * FIRST_BACKOFF_MS) / 2;
+  return delay < timeLeft(call) ? delay : undefined;
+}

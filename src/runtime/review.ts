@@ -1,0 +1,64 @@
+// The last look at a reply, as the SDK hands it to the transport.
+import { explainRefusal, SDK_REFUSAL } from "./blame.ts";
+import type { Call } from "./call.ts";
+import { problemOf, type Diagnosis } from "./diagnose.ts";
+import { reportedFailure, resultDefect } from "./result.ts";
+import { ENGINE_WORDING, INTERNAL_ERROR, isProtocolSignal } from "./signatures.ts";
+
+export interface RpcMessage {
+  jsonrpc?: unknown;
+  id?: unknown;
+  method?: unknown;
+  params?: {
+    name?: unknown;
+    arguments?: unknown;
+    cursor?: unknown;
+    task?: unknown;
+    requestId?: unknown;
+    progressToken?: unknown;
+    _meta?: Record<string, unknown>;
+  };
+  result?: unknown;
+  error?: { code?: unknown; message?: unknown };
+}
+
+/** The SDK's own complaints about what a handler returned. */
+const SDK_RESULT_COMPLAINT =
+  /^(?:MCP error -?\d+: )?(?:Output validation error|Invalid (?:tools\/call|task creation) result)/;
+
+/** What is wrong with the call that `reply` answers, if anything. */
+export function reviewReply(call: Call, reply: RpcMessage): Diagnosis | undefined {
+  const { error, result } = reply;
+  const failed = error !== undefined || (result as { isError?: unknown } | undefined)?.isError === true;
+  if (!failed) return resultDefect(result, call.link?.stdio === true);
+  if (call.reply !== undefined) return call.problem;
+
+  const text = error ? String(error.message) : (reportedFailure(call, result, undefined)?.shown ?? "");
+  // With an output schema, the SDK itself trips over a missing result.
+  const afterSuccess = call.attempts > 0 && (error !== undefined || ENGINE_WORDING.test(text));
+  if (afterSuccess || SDK_RESULT_COMPLAINT.test(text)) {
+    return problemOf("internal", text, "The tool ran, but returned no usable result.");
+  }
+  if (isRefusal(call, reply)) return explainRefusal(call, text);
+  return {
+    ...problemOf("rejected", text, text),
+    code: typeof error?.code === "number" ? error.code : undefined,
+  };
+}
+
+/** Whether the SDK's own schema check kept the handler from running. */
+export function isRefusal(call: Call, { error, result }: RpcMessage): boolean {
+  if (call.abandon) return false;
+  const failed = result as { isError?: unknown; content?: { text?: unknown }[] } | undefined;
+  const text = error?.message ?? (failed?.isError === true ? failed.content?.[0]?.text : undefined);
+  return typeof text === "string" && SDK_REFUSAL.test(text.slice(0, 300));
+}
+
+/** Whether a JSON-RPC error is about the request rather than the tool, and so stays one. */
+export function staysProtocolError({ error }: RpcMessage, problem: Diagnosis): boolean {
+  if (!error) return false;
+  return (
+    isProtocolSignal(error.code, String(error.message)) ||
+    (problem.kind === "rejected" && error.code !== INTERNAL_ERROR)
+  );
+}

@@ -1,0 +1,41 @@
+// Under stdio the server owns its process, and stdout belongs to the protocol.
+import { processState } from "./fatal.ts";
+import { dig } from "./fields.ts";
+import { host } from "./host.ts";
+import { stderrState, writeToStderr } from "./log-output.ts";
+import { shared } from "./shared.ts";
+
+/** `sending` is true while a tapped transport writes a message. */
+export const stdoutState = shared("stdout", () => ({ sending: false }));
+
+export function usesProcessStdio(transport: unknown): boolean {
+  // SDK v2's `serveStdio` connects the server to a channel over the real transport.
+  const stream = dig(transport, "_stdout") ?? dig(transport, "_wire", "_stdout");
+  return stream !== undefined && stream === host.process?.stdout;
+}
+
+/** Sends to stderr whatever else is written to stdout, `console.log` included. */
+export function claimStdio(): void {
+  const { stdout, stderr, platform } = host.process ?? {};
+  if (processState.ownsStdio || !stdout) return;
+  processState.ownsStdio = true;
+  stderrState.direct = stderr?.fd === 2 && !stderr.isTTY && platform !== "win32";
+
+  const write = stdout.write.bind(stdout);
+  stdout.write = (chunk, ...rest) => {
+    if (stdoutState.sending || isProtocolMessage(String(chunk))) return write(chunk, ...rest);
+    writeToStderr(chunk as string | Uint8Array);
+    const done = rest.find((argument) => typeof argument === "function") as (() => void) | undefined;
+    if (done) host.setTimeout(done, 0);
+    return true;
+  };
+}
+
+/** Some servers write a notification by hand, and some transports write later than `send`. */
+function isProtocolMessage(text: string): boolean {
+  return (
+    /^(?:\{|Content-Length:)/.test(text) &&
+    /"jsonrpc": ?"2\.0"|\r\n\r\n/.test(text) &&
+    !text.startsWith("{\n")
+  );
+}
