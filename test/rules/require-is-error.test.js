@@ -19,6 +19,8 @@ describe("in a catch", () => {
   test.each([
     ["fix", "`Lookup failed: ${e.message}`"],
     ["fix", "String(e)"],
+    ["fix", "`Error clearing the default cache: ${e.message}`"],
+    ["suggestion", "`Failed to notify but saved the row: ${e.message}`"],
     ["fix", `"Something went wrong."`],
     ["fix", "`查詢失敗: ${e.message}`"],
     ["fix", "`Haku ei onnistunut: ${e.message}`"],
@@ -112,6 +114,18 @@ describe("in a guard", () => {
   ])("%s for %s", (outcome, text, condition) =>
     expect(outcomeOf(inGuard(result(text), condition))).toBe(outcome),
   );
+
+  test("text that a guard appends is only suggested", () => {
+    const code = (end) =>
+      `function f(row) { let out = "# Report"; if (!row) { out += ${end}; return ${result("out")}; } }`;
+    expect(outcomeOf(code(`"**Error**: no such row"`))).toBe("suggestion");
+    expect(outcomeOf(code(`"Nothing yet"`))).toBe("nothing");
+  });
+
+  test("a result inside Promise.resolve is flagged in place", () => {
+    const code = (more) => `const f = () => Promise.resolve(${result(`"Error: x"`, more)});`;
+    expect(run(code()).output).toBe(code(", isError: true"));
+  });
 
   test("isError: false settles it", () => {
     expect(outcomeOf(inGuard(result(`"Build not found"`, ", isError: false")))).toBe("nothing");

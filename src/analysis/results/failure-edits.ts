@@ -10,6 +10,7 @@ import { fileOf, type Node } from "../syntax/tree.ts";
 import { functionOf } from "../values/expressions.ts";
 import { basesOf, signaturesOf, valuesOfType } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
+import { resolvedBy } from "./flow.ts";
 import type { Catch, ReturnSite } from "./return-sites.ts";
 
 /** Puts `failure(error, …)` around a result or a new error, if the caught error has a name there. */
@@ -22,25 +23,33 @@ export function routeThroughFailure(node: Node, caught: Catch | undefined, prefi
 
 export function routeSite(site: ReturnSite): Fix | undefined {
   const prefix = awaitFor(site);
-  return prefix === undefined ? undefined : routeThroughFailure(site.node, site.caught, prefix);
+  return prefix === undefined ? undefined : routeThroughFailure(resultIn(site), site.caught, prefix);
 }
 
 /** Sets `isError` on a site's result with no call into the runtime, if its declared type has room for it. */
 export function flagSite(site: ReturnSite): Fix | undefined {
-  const node = unwrap(site.node);
+  const node = unwrap(resultIn(site));
   if (!acceptsFlag(site.fn, node)) return undefined;
   if (node.type === "ObjectExpression") return { edits: appendProperty(node, "isError: true"), imports: [] };
   const prefix = awaitFor(site);
   if (prefix === undefined) return undefined;
-  const [open, close] = site.node === site.fn.body ? ["(", ")"] : ["", ""];
-  return { edits: surround(site.node, `${open}{ ...${prefix}`, `, isError: true }${close}`), imports: [] };
+  const [open, close] = resultIn(site) === site.fn.body ? ["(", ")"] : ["", ""];
+  return {
+    edits: surround(resultIn(site), `${open}{ ...${prefix}`, `, isError: true }${close}`),
+    imports: [],
+  };
 }
 
+const resultIn = ({ node }: ReturnSite): Node => resolvedBy(node) ?? node;
+
 /** What must stand before the site's expression to get its result; nothing where `await` is not allowed. */
-function awaitFor({ node, fn }: ReturnSite): string | undefined {
+function awaitFor(site: ReturnSite): string | undefined {
+  const node = resultIn(site);
   if (node.type === "SequenceExpression") return undefined;
   if (!mayBePromise(node, 0)) return "";
-  return fn.async && (node.type === "CallExpression" || node.type === "Identifier") ? "await " : undefined;
+  return site.fn.async && (node.type === "CallExpression" || node.type === "Identifier")
+    ? "await "
+    : undefined;
 }
 
 function mayBePromise(expression: Node, depth: number): boolean {

@@ -1,8 +1,8 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import { assignedTo, isGlobal, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
 import { keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
-import { returnedBy, type FunctionNode } from "../syntax/functions.ts";
-import { fileOf, type Node } from "../syntax/tree.ts";
+import { isFunction, returnedBy, type FunctionNode } from "../syntax/functions.ts";
+import { ancestorsOf, fileOf, type Node } from "../syntax/tree.ts";
 import { functionOf, isRuntimeCall, valuesOf } from "../values/expressions.ts";
 import { onlyNodeOf } from "../values/value.ts";
 
@@ -105,19 +105,17 @@ export function createTracer(acrossFiles: boolean): Tracer {
       return constant && constant !== identifier ? originsOf({ ...here, node: constant }) : [];
     }
     if (definition?.type !== "Variable") return [];
+    if (appendedJustBefore(identifier).length > 0) return [];
     return writesOf(variable).flatMap((target) => {
       const value = assignedTo(target);
-      const isAppend = target.parent?.type === "AssignmentExpression" && target.parent.operator !== "=";
-      return value && !isAppend ? originsOf({ ...here, node: value }) : [here];
+      return value && !isAppend(target.parent) ? originsOf({ ...here, node: value }) : [here];
     });
   }
 
   function originsOfCall(here: Traced, call: TSESTree.CallExpression): Traced[] {
-    const [first] = call.arguments;
     const { callee } = call;
-    if (first && callee.type === "MemberExpression" && isGlobal(callee.object, "Promise")) {
-      return keyOf(callee) === "resolve" ? originsOf({ ...here, node: first }) : [];
-    }
+    const resolved = resolvedBy(call);
+    if (resolved) return originsOf({ ...here, node: resolved });
     if (!acrossFiles && !isDeclaredHere(callee)) return [];
     const fn = isRuntimeCall(call, "failure") ? undefined : functionOf(callee);
     if (!fn || fn.generator) return [];
@@ -131,6 +129,26 @@ export function createTracer(acrossFiles: boolean): Tracer {
   }
 
   return { originsOf, originsOfProperty, isSpent: () => steps > MAX_STEPS };
+}
+
+const isAppend = (node: Node | undefined): node is TSESTree.AssignmentExpression =>
+  node?.type === "AssignmentExpression" && node.operator === "+=";
+
+/** What `output += …` adds in the branch that goes on to use `output`. */
+export function appendedJustBefore(use: Node): Node[] {
+  const variable = use.type === "Identifier" ? variableOf(use) : undefined;
+  const appends = (variable ? writesOf(variable) : []).map(({ parent }) => parent).filter(isAppend);
+  const block = appends.length > 0 && [...ancestorsOf(use)].find(({ type }) => type === "BlockStatement");
+  if (!block || isFunction(block.parent as Node)) return [];
+  return appends.filter(({ parent }) => parent.parent === block).map(({ right }) => right);
+}
+
+/** The value in `Promise.resolve(value)`. */
+export function resolvedBy(node: Node): Node | undefined {
+  if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return undefined;
+  return keyOf(node.callee) === "resolve" && isGlobal(node.callee.object, "Promise")
+    ? node.arguments[0]
+    : undefined;
 }
 
 /** Whether a callee can be followed without reading another file. */

@@ -2,7 +2,7 @@ import type { TSESTree } from "@typescript-eslint/types";
 import { isGlobal } from "../syntax/bindings.ts";
 import { keyOf, stringOf } from "../syntax/expressions.ts";
 import type { Node } from "../syntax/tree.ts";
-import { createTracer, type Traced, type Tracer } from "./flow.ts";
+import { appendedJustBefore, createTracer, type Traced, type Tracer } from "./flow.ts";
 
 /** Stands in a text for each part that is only known at run time. */
 export const HOLE = "\uFFFC";
@@ -13,11 +13,15 @@ export interface Text {
   readonly words: string;
   /** The top level of an object that is sent as JSON: each value as a string, "true", "null" or `HOLE`. */
   readonly data?: ReadonlyMap<string, string>;
+  /** The words are only the end of a longer text, whose start may be a result. */
+  readonly isAppended?: boolean;
 }
 
 /** Everything that a content item's text may be. */
 export function textsOf(text: Traced): Text[] {
   const tracer = createTracer(false);
+  const appended = appendedJustBefore(text.node).map((node) => partOf(text, node, tracer));
+  if (appended.length > 0) return [{ words: appended.join(""), isAppended: true }];
   return tracer.originsOf(text).flatMap((origin) => {
     const { node } = origin;
     const [data] = isStringify(node) ? node.arguments : [];

@@ -1,4 +1,4 @@
-import { propertyOf } from "../syntax/expressions.ts";
+import { calleeNameOf, propertyOf } from "../syntax/expressions.ts";
 import { textOf } from "../syntax/tree.ts";
 import type { Reply } from "./replies.ts";
 import { isPerItem, purposeOf, usesError, type ReturnSite } from "./return-sites.ts";
@@ -31,6 +31,9 @@ export function verdictOn(site: ReturnSite, replies: readonly Reply[]): Verdict 
   const isDeclaredSuccess = replies.some(({ flag }) => flag === "false");
   if (isDeclaredSuccess && !site.caught) return undefined;
   const verdict = judge(site, replies);
+  // `success("Key not found")` is an answer that its author chose.
+  const helper = site.node.type === "CallExpression" ? calleeNameOf(site.node) : undefined;
+  if (verdict?.certainty === "likely" && /success|^ok/i.test(helper ?? "")) return undefined;
   if (!verdict || (!isDeclaredSuccess && !isPerItem(site.fn))) return verdict;
   return isDeclaredSuccess && verdict.certainty === "likely"
     ? undefined
@@ -64,7 +67,9 @@ function judge(site: ReturnSite, replies: readonly Reply[]): Verdict | undefined
 function certaintyOf(site: ReturnSite, text: Text): Certainty | undefined {
   const evidence = text.data ? evidenceInData(site, text.data) : evidenceInWords(site, text.words);
   if (evidence === undefined) return undefined;
-  if (evidence === "hint" || SAYS_NOT_ONLY_FAILURE.test(text.words)) return "likely";
+  // In "Error clearing the cache: …" the first clause only names what was tried.
+  const rest = evidence === "outright" ? text.words.replace(/^(?:(?! but )[^:.,;(\n])*/, "") : text.words;
+  if (evidence === "hint" || text.isAppended || SAYS_NOT_ONLY_FAILURE.test(rest)) return "likely";
   if (!site.caught && TESTS_A_STATE.test(conditionOf(site) ?? "")) return "likely";
   return evidence === "outright" || !JUDGES.test(purposeOf(site)) ? "certain" : "likely";
 }

@@ -48,11 +48,11 @@ export const HINTS_AT_FAILURE = anyOf(
     "invalid|denied|blocked|timed out|timeout|exceeds?|mismatch|unavailable|unreachable|went wrong|wrong|expired",
   ),
   words(
-    "not (?:\\w+ )?(?:found|exist|allowed|permitted|support(?:ed)?|configured|connected|initiali[sz]ed|authenticated)",
+    "not (?:\\w+ )?(?:found|exist|allowed|permitted|support(?:ed)?|enabled|configured|connected|initiali[sz]ed|authenticated)",
   ),
   words("expected .{1,60} but|please (?:provide|specify)|must (?:be|provide|specify)|try again"),
   words("introuvable|nicht gefunden|no encontrad[oa]|não encontrad[oa]|не найден[ао]?"),
-  `${EAST_ASIAN}|无法|無法|不存在|できません|❌|⛔|🚫`,
+  `${EAST_ASIAN}|找不到|无法|無法|不存在|できません|❌|⛔|🚫`,
 );
 
 /** An empty answer is still an answer. */
@@ -86,7 +86,7 @@ export const FAILURE_KEY =
 
 /** A condition that is about an error, so that whatever it returns is suspect. */
 export const TESTS_FOR_FAILURE =
-  /^!\s*[\w$.?]+\.(?:ok|success)$|^[\w$.?]+\.(?:ok|success) ===? false$|^[\w$.?]*\berr(?:or)?$|===? ["'](?:failed|error)["']|\.status(?:Code)? >= 400/;
+  /^!\s*[\w$.?]+\.(?:ok|success)$|^[\w$.?]+\.(?:ok|success) ===? false$|^[\w$.?]*\berr(?:or(?:Message)?)?$|===? ["'](?:failed|error)["']|\.status(?:Code)? >= 400/;
 
 /** A condition that is true when something is absent, wrong or out of range. */
 export const TESTS_FOR_LACK = /!|[<>]|\b(?:null|undefined|false|isNaN|typeof|err(?:or)?)\b|===? (?:0|""|'')/;
