@@ -2,7 +2,7 @@ import path from "node:path";
 
 export const RUNTIME_NAME = "mcp-harden";
 
-const TEST_FOLDERS = new Set(["test", "tests", "spec", "e2e", "fixtures"]);
+const TEST_FOLDER = /^(?:(?:(?:unit|integration|e2e)[-_])?tests?|spec|e2e|fixtures)$/;
 const FOREIGN_FOLDERS = new Set(["node_modules", "bower_components", "vendor", "third_party"]);
 
 export function isTypeScript(file: string): boolean {
@@ -32,7 +32,7 @@ export function isToolConfig(name: string): boolean {
 export function isSideFolder(folder: string): boolean {
   const name = path.basename(folder);
   // A server for a test runner keeps real tools in `tools/tests/`.
-  if (TEST_FOLDERS.has(name)) return path.basename(path.dirname(folder)) !== "tools";
+  if (TEST_FOLDER.test(name)) return path.basename(path.dirname(folder)) !== "tools";
   return FOREIGN_FOLDERS.has(name) || /^\.|^__(?:tests?|mocks|fixtures)__$/.test(name);
 }
 

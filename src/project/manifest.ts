@@ -8,6 +8,7 @@ export interface Manifest {
   readonly main?: string;
   readonly bin?: string | Readonly<Record<string, string>>;
   readonly files?: unknown;
+  readonly workspaces?: unknown;
   readonly prettier?: unknown;
   readonly scripts?: Readonly<Record<string, string>>;
   readonly dependencies?: Readonly<Record<string, string>>;

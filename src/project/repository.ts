@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import path from "node:path";
 import { up as findUp } from "empathic/find";
 import { packageOf } from "./manifest.ts";
@@ -7,7 +8,13 @@ export function repositoryTop(folder: string): string | undefined {
   return git && path.dirname(git);
 }
 
-/** How far up settings for a folder can be: the top of its repository, or else of its package. */
+/** How far up settings for a folder can be: the top of its repository, or else of its workspace. */
 export function projectTop(folder: string): string {
-  return repositoryTop(folder) ?? packageOf(folder).root;
+  return repositoryTop(folder) ?? workspaceAround(folder) ?? packageOf(folder).root;
+}
+
+function workspaceAround(folder: string): string | undefined {
+  const { root, manifest } = packageOf(folder);
+  if (manifest.workspaces !== undefined || existsSync(path.join(root, "pnpm-workspace.yaml"))) return root;
+  return path.dirname(root) === root ? undefined : workspaceAround(path.dirname(root));
 }

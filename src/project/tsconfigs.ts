@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import path from "node:path";
-import { createFilesMatcher, parseTsconfig, type TsConfigJsonResolved } from "get-tsconfig";
+import { createFilesMatcher, type FileMatcher, parseTsconfig, type TsConfigJsonResolved } from "get-tsconfig";
 import { parse } from "jsonc-parser";
 import { readStored } from "./source-text.ts";
 
@@ -16,19 +16,21 @@ export interface Compilation {
 
 /** A package often has several, such as one for the editor and one for the build. */
 export function compilationsIn(folder: string): Compilation[] {
-  return readdirSync(folder)
-    .filter((name) => /^tsconfig.*\.json$/.test(name))
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isFile() && /^tsconfig.*\.json$/.test(entry.name))
+    .map(({ name }) => name)
     .sort()
     .map((name) => {
       const file = path.join(folder, name);
       const config = readConfig(file);
       const options = config.compilerOptions ?? {};
-      const matcher = createFilesMatcher({ path: file.replaceAll(path.sep, "/"), config }, true);
+      let matcher: FileMatcher | undefined;
       return {
         path: file,
         options,
         rootDir: options.rootDir === undefined ? undefined : path.resolve(folder, options.rootDir),
-        lists: (source) => matcher(source) !== undefined,
+        lists: (source) =>
+          (matcher ??= createFilesMatcher({ path: file, config }, true))(source) !== undefined,
       };
     });
 }
@@ -43,6 +45,11 @@ function readConfig(file: string): TsConfigJsonResolved {
   } catch {
     // Its base is a package that is not installed yet. The layout is nearly always in the file itself.
     const own = parse(readStored(file).text) as TsConfigJsonResolved | undefined;
-    return own ?? { files: [] };
+    return {
+      compilerOptions: own?.compilerOptions,
+      files: own?.files,
+      include: own?.include,
+      exclude: own?.exclude,
+    };
   }
 }

@@ -1,0 +1,102 @@
+// Every shape of edit that a fix may make, and how to take it back.
+
+const RUNTIME = /(?:^|\/)mcp-harden(?:\.\w+|\/runtime)?$/;
+
+/**
+ * `undo(node, original)` lists what a node may have been, `isInserted(node)` says whether an item of a list
+ * may be new, and `inlined(statements)` puts a copied value back where it is used.
+ */
+export function knownEdits(program, same) {
+  const exportOf = new Map(program.body.flatMap(runtimeBindings));
+  const isRuntime = (node, name) => node?.type === "Identifier" && exportOf.get(node.name) === name;
+  const calls = (node, name) => node?.type === "CallExpression" && isRuntime(node.callee, name);
+  const handlerIn = (call) => call.arguments.findLast((node) => !isOnly(node, "rethrow"));
+
+  function undo(node, original) {
+    if (calls(node, "harden")) return [handlerIn(node)];
+    if (calls(node, "hardenServer")) return [node.arguments[0]];
+    if (calls(node, "reconnecting")) return [node.arguments[0].body];
+    if (calls(node, "failure")) return withOrWithoutAwait(node.arguments[1]);
+    return UNDO[node.type]?.(node, original) ?? [];
+  }
+
+  const UNDO = {
+    ObjectExpression({ properties: [spread, added, ...others] }) {
+      if (spread?.type !== "SpreadElement" || !added || others.length > 0) return [];
+      const copiesHandler =
+        calls(added.value, "harden") && same(handlerIn(added.value).object, spread.argument);
+      return copiesHandler || isTrue(added, "isError") ? withOrWithoutAwait(spread.argument) : [];
+    },
+    ObjectProperty(node) {
+      if (!calls(node.value, "harden")) return [];
+      const { params, body, async, returnType, typeParameters } = handlerIn(node.value);
+      const method = { type: "ObjectMethod", method: true, kind: "method", key: node.key };
+      return [
+        { ...node, shorthand: true },
+        { ...method, params, body, async, returnType, typeParameters },
+      ];
+    },
+    ExportDefaultDeclaration: (node) =>
+      calls(node.declaration, "harden")
+        ? [{ ...node, declaration: { ...handlerIn(node.declaration), type: "FunctionDeclaration" } }]
+        : [],
+  };
+
+  function isInserted(node) {
+    if (node.type === "StaticBlock")
+      return node.body.every(({ expression }) => calls(expression?.right, "harden"));
+    if (node.type === "ExpressionStatement") {
+      return calls(node.expression, "hardenServer") || calls(node.expression, "fatal");
+    }
+    const isRuntimeName = exportOf.has((node.local ?? node.value)?.name);
+    return isRuntimeName || runtimeBindings(node).length > 0 || isTrue(node, "isError");
+  }
+
+  /** `const currentUrl = this.url` above a `reconnecting` call. */
+  function inlined(statements) {
+    return statements.flatMap((statement, index) => {
+      const isCopy = (each) =>
+        /^current[A-Z]/.test(each?.declarations?.[0].id.name) &&
+        wired(statements[statements.indexOf(each) + 1]);
+      if (isCopy(statement)) return [];
+      return isCopy(statements[index - 1])
+        ? [substitute(statement, statements[index - 1].declarations[0])]
+        : [statement];
+    });
+  }
+  const wired = (node) => !!node && (calls(node, "reconnecting") || childrenOf(node).some(wired));
+
+  return { undo, isInserted, inlined };
+}
+
+function runtimeBindings(statement) {
+  if (statement.type === "ImportDeclaration" && RUNTIME.test(statement.source.value)) {
+    return statement.specifiers.map(({ local, imported }) => [local.name, imported?.name]);
+  }
+  const [{ id, init } = {}] = statement.declarations ?? [];
+  const requiresRuntime = init?.callee?.name === "require" && RUNTIME.test(init.arguments[0]?.value);
+  return requiresRuntime ? id.properties.map(({ key, value }) => [value.name, key.name]) : [];
+}
+
+const isTrue = (property, name) => property.key?.name === name && property.value?.value === true;
+const isOnly = (node, name) => node.properties?.length === 1 && isTrue(node.properties[0], name);
+const withOrWithoutAwait = (node) => (node.type === "AwaitExpression" ? [node, node.argument] : [node]);
+
+const childEntries = (node) =>
+  Object.entries(node).filter(([key]) => !/^(?:loc|original|comments|\w+Comments)$/.test(key));
+const childrenOf = (node) =>
+  childEntries(node)
+    .flatMap(([, value]) => value)
+    .filter((value) => value?.type);
+
+function substitute(node, declarator) {
+  if (Array.isArray(node)) return node.map((each) => substitute(each, declarator));
+  if (!node?.type) return node;
+  if (node.type === "Identifier" && node.name === declarator.id.name) return declarator.init;
+  const copy = {
+    ...node,
+    ...Object.fromEntries(childEntries(node).map(([key, value]) => [key, substitute(value, declarator)])),
+  };
+  const wasShorthand = node.value?.name === declarator.id.name && copy.value.name === node.key?.name;
+  return wasShorthand ? { ...copy, shorthand: true } : copy;
+}
