@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { MAX_LINE_LENGTH, readLines } from "../../src/cli/logs/lines.ts";
+import { plainSuccessIn } from "../../src/cli/logs/plain-success.ts";
 import { RecordReader } from "../../src/cli/logs/record-reader.ts";
 import { parseSince } from "../../src/cli/logs/since.ts";
 import { call, DAY, START, toLines } from "../support/call-logs.js";
@@ -17,7 +18,7 @@ const NOTHING_SKIPPED = { unrelated: 0, damaged: 0, tooLong: 0 };
 
 async function read(...chunks) {
   const records = [];
-  const reader = new RecordReader(({ fields }) => records.push(fields));
+  const reader = new RecordReader(({ fields }) => records.push(fields), { wholeRecords: true });
   await readLines(Readable.from(chunks.map((chunk) => Buffer.from(chunk))), (line) => reader.read(line));
   return { records, skipped: reader.skipped };
 }
@@ -105,6 +106,26 @@ test("does not depend on where the bytes are split", async () => {
     }),
     { seed: 1 },
   );
+});
+
+test("the fast path agrees with JSON.parse on every line that it takes, damaged ones included", () => {
+  const args = fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 });
+  const damage = fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom("", ...'{}[]",:\\0.-\t', LINES[1]));
+  let taken = 0;
+  fc.assert(
+    fc.property(args, fc.option(damage, { freq: 3 }), (args, damage) => {
+      const whole = JSON.stringify(call(START, "search", { args }));
+      const [place, removed, inserted] = damage ?? [0, 0, ""];
+      const at = place % whole.length;
+      const line = whole.slice(0, at) + inserted + whole.slice(at + removed);
+      const record = plainSuccessIn(line);
+      if (!record) return;
+      taken++;
+      expect(JSON.parse(line)).toMatchObject(record.fields);
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+  expect(taken).toBeGreaterThan(300);
 });
 
 test.each([

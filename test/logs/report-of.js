@@ -1,4 +1,3 @@
-import { RecordReader } from "../../src/cli/logs/record-reader.ts";
 import { toRecord } from "../../src/cli/logs/record.ts";
 import { buildReport } from "../../src/cli/logs/report.ts";
 import { Summary } from "../../src/cli/logs/summary.ts";
@@ -8,5 +7,5 @@ export function reportOf(records, timeZone = "UTC") {
   process.env.TZ = timeZone;
   const summary = new Summary();
   for (const fields of records) summary.add(toRecord(fields));
-  return buildReport(summary, new RecordReader(() => {}).skipped);
+  return buildReport(summary, { unrelated: 0, damaged: 0, tooLong: 0 });
 }

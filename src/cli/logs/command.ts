@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { Refusal } from "../../project/refusal.ts";
 import { printable } from "../terminal-text.ts";
 import { readLines } from "./lines.ts";
 import { RecordReader, type Skipped } from "./record-reader.ts";
@@ -40,9 +41,6 @@ const OPTIONS = {
 /** One call has a few records. A log with more under one id was not written by the runtime. */
 const MAX_RECORDS_PER_ID = 100;
 const MAX_TOOLS_NAMED = 20;
-
-/** Ends the command with a message and exit code 2. */
-class Refusal extends Error {}
 
 /** Runs `mcp-harden logs` with the arguments after `logs`, and resolves to the exit code. */
 export async function runLogs(argv: string[]): Promise<number> {
@@ -93,7 +91,7 @@ async function summarise(
   let records = 0;
   let matches = 0;
   const otherTools = new Set<string>();
-  const skipped = await read(files, (record) => {
+  const skipped = await read(files, { wholeRecords: false }, (record) => {
     const { server, tool, time } = record;
     if (!isKnownEvent(record)) return summary.add(record);
     records++;
@@ -119,7 +117,7 @@ async function summarise(
 
 async function lookUp(files: string[], id: string): Promise<string> {
   const found: { time: number; json: string }[] = [];
-  await read(files, (record) => {
+  await read(files, { wholeRecords: true }, (record) => {
     if (record.id !== id || found.length === MAX_RECORDS_PER_ID) return;
     found.push({ time: record.time, json: safeJson(record.fields) });
   });
@@ -134,8 +132,12 @@ async function lookUp(files: string[], id: string): Promise<string> {
     .join("\n");
 }
 
-async function read(files: string[], onRecord: (record: LogRecord) => void): Promise<Skipped> {
-  const reader = new RecordReader(onRecord);
+async function read(
+  files: string[],
+  options: { wholeRecords: boolean },
+  onRecord: (record: LogRecord) => void,
+): Promise<Skipped> {
+  const reader = new RecordReader(onRecord, options);
   // Overlapping globs name a file twice, which would double its counts.
   const distinct = new Map(files.map((file) => [resolve(file), file]));
   for (const file of files.length > 0 ? distinct.values() : ["-"]) {

@@ -1,4 +1,5 @@
 import { TOO_LONG } from "./lines.ts";
+import { plainSuccessIn } from "./plain-success.ts";
 import { isFields, toRecord, type Fields, type LogRecord } from "./record.ts";
 
 /** How every line that the runtime writes begins. */
@@ -25,11 +26,14 @@ export interface Skipped {
 export class RecordReader {
   readonly skipped: Skipped = { unrelated: 0, damaged: 0, tooLong: 0 };
   readonly #onRecord: (record: LogRecord) => void;
+  readonly #wholeRecords: boolean;
   /** The start of a record that a host's entry ended in the middle of, and what it added to `damaged`. */
   #cutOff: { text: string; damage: number } | undefined;
 
-  constructor(onRecord: (record: LogRecord) => void) {
+  /** Without `wholeRecords`, a successful call may come without its arguments, which is faster. */
+  constructor(onRecord: (record: LogRecord) => void, { wholeRecords }: { wholeRecords: boolean }) {
     this.#onRecord = onRecord;
+    this.#wholeRecords = wholeRecords;
   }
 
   read(line: string | typeof TOO_LONG): void {
@@ -39,6 +43,11 @@ export class RecordReader {
 
   /** These methods return whether they found a record, whole or damaged. */
   #readLine(line: string): boolean {
+    const success = this.#wholeRecords ? undefined : plainSuccessIn(line);
+    if (success) {
+      this.#onRecord(success);
+      return true;
+    }
     const field = line.startsWith("{") ? undefined : INDENTED_FIELD.exec(line)?.[1];
     const fields = objectIn(field === undefined ? line : `{${field}}`);
     if (fields) return this.#accept(fields) || this.#readHostEntry(fields);

@@ -90,11 +90,14 @@ function hourChart({ tools, findings, timeZone }: Report, labelOf: Labeller): st
 }
 
 function bars({ callsByHour, failuresByHour }: ToolFigures): string {
-  const peak = Math.max(...failuresByHour);
+  // A level background stays low, so that a tall bar means an hour that stands out or in which most calls fail.
+  const busyHours = failuresByHour.filter((_, hour) => callsByHour[hour]).sort((a, b) => a - b);
+  const background = busyHours[busyHours.length >> 1] ?? 0;
+  const full = Math.max(...failuresByHour, Math.min(5 * background, Math.max(...callsByHour)));
   return failuresByHour
     .map((failures, hour) => {
       if (failures === 0) return callsByHour[hour] ? colors.dim("· ") : "  ";
-      return colors.red(BARS.charAt(Math.ceil((failures / peak) * BARS.length) - 1).repeat(2));
+      return colors.red(BARS.charAt(Math.ceil((failures / full) * BARS.length) - 1).repeat(2));
     })
     .join("");
 }

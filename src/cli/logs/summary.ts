@@ -6,7 +6,7 @@ import { Tally } from "./tally.ts";
 import { keyOf, ToolStats } from "./tool-stats.ts";
 
 const MAX_TOOLS = 2000;
-/** About 25 MB: a year of a dozen tools that are called around the clock. */
+/** For all tools together: about 25 MB. */
 const MAX_TIMELINE_CELLS = 500_000;
 const CALLS_BETWEEN_TRIMS = 50_000;
 
@@ -52,13 +52,17 @@ export class Summary {
   }
 
   #addCall(call: LogRecord): void {
-    const key = keyOf(call);
-    const stats = this.tools.get(key) ?? this.tools.insert(key, new ToolStats(call.server, call.tool ?? ""));
-    stats.add(call);
+    (this.tools.get(keyOf(call)) ?? this.#addTool(call)).add(call);
     this.parameters.add(call);
     this.slowCalls.addEnd(call);
     if (call.fields.outcome === "failed" && errorOf(call).kind === "internal") this.internalErrors.add(call);
     if (++this.#calls % CALLS_BETWEEN_TRIMS === 0) this.#trimTimelines();
+  }
+
+  #addTool({ server, tool = "" }: LogRecord): ToolStats {
+    // The names may be slices of a chunk of input, which they would keep alive.
+    const stats = new ToolStats(structuredClone(server), structuredClone(tool));
+    return this.tools.insert(keyOf(stats), stats);
   }
 
   #trimTimelines(): void {

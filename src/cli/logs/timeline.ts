@@ -16,6 +16,9 @@ export type Ending = (typeof ENDINGS)[number];
 
 export const FAILURES: readonly Ending[] = ENDINGS.slice(ENDINGS.indexOf("timeout"));
 
+/** About a year of a busy tool. Making the report takes a few hundred bytes for each. */
+const MAX_CELLS = 100_000;
+
 export interface Cell {
   /** When its quarter of an hour began. */
   time: number;
@@ -38,6 +41,7 @@ export class Timeline {
     if (time < this.horizon) return;
     const key = Math.floor(time / QUARTER_HOUR_MS) * ENDINGS.length + ENDINGS.indexOf(ending);
     this.#counts.set(key, (this.#counts.get(key) ?? 0) + 1);
+    if (this.#counts.size > MAX_CELLS) this.forgetOlderHalf();
   }
 
   /** In order of time. */

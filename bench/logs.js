@@ -1,0 +1,72 @@
+// Times `mcp-harden logs` beside jq computing the same counts: `npm run build && node bench/logs.js [lines]`.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { call, DAY, failed, hourOf, seeded, START, toLines } from "../test/support/call-logs.js";
+
+const LINES = Number(process.argv[2] ?? 1_000_000);
+const ROUNDS = 3;
+const CLI = path.resolve(import.meta.dirname, "../dist/cli.js");
+// Calls by tool and outcome, with failures by kind. Leaving out latencies and findings favours jq, and so
+// does counting with awk, which takes half the time of jq's own `reduce`.
+const JQ_COUNTS = `jq -r '.tool + " " + if .outcome == "failed" then .error.kind else .outcome end' "$1" |
+  awk '{ counts[$0]++ } END { for (key in counts) print key, counts[key] }'`;
+
+/** A month of twenty tools, of which one times out every afternoon. */
+function writeLog(file, lines) {
+  const random = seeded(1);
+  const next = (index) => {
+    const time = START + (index / lines) * 30 * DAY;
+    const tool = `tool_${Math.floor(20 * random() ** 2)}`;
+    const luck = tool === "tool_3" && Math.floor(hourOf(time)) === 17 ? 0 : random();
+    return call(time, tool, {
+      id: random().toString(36).slice(2, 8),
+      args: { query: `order ${index}`, limit: 20 },
+      latencyMs: Math.round(50 / (random() + 0.001)) / 10,
+      ...(luck < 0.02 ? failed("timeout") : luck < 0.05 ? failed("rejected") : {}),
+    });
+  };
+  for (let done = 0; done < lines; done += 10_000) {
+    const length = Math.min(10_000, lines - done);
+    fs.appendFileSync(file, toLines(Array.from({ length }, (_, index) => next(done + index))));
+  }
+  return file;
+}
+
+function timed(command, args) {
+  const start = performance.now();
+  const output = execFileSync(command, args, { encoding: "utf8" });
+  return { seconds: (performance.now() - start) / 1000, output };
+}
+
+function countsOf(json) {
+  return JSON.parse(json).tools.flatMap(({ tool, succeeded, failedByKind }) =>
+    Object.entries({ succeeded, ...failedByKind }).map(([ending, count]) => `${tool} ${ending} ${count}`),
+  );
+}
+
+const ours = (file) => timed(process.execPath, ["--max-old-space-size=128", CLI, "logs", "--json", file]);
+const folder = fs.mkdtempSync(path.join(os.tmpdir(), "mcp-harden-bench-"));
+try {
+  const whole = writeLog(path.join(folder, "whole.log"), LINES);
+  const tenth = writeLog(path.join(folder, "tenth.log"), LINES / 10);
+  const rounds = Array.from({ length: ROUNDS }, () => ({
+    logs: ours(whole),
+    jq: timed("sh", ["-c", JQ_COUNTS, "sh", whole]),
+    tenth: ours(tenth),
+  }));
+  assert.deepEqual(countsOf(rounds[0].logs.output).sort(), rounds[0].jq.output.trim().split("\n").sort());
+
+  const best = (name) => Math.min(...rounds.map((round) => round[name].seconds));
+  const megabytes = Math.round(fs.statSync(whole).size / 1e6);
+  console.log(`${LINES.toLocaleString("en-US")} lines, ${megabytes} MB, in a 128 MB heap; best of ${ROUNDS}`);
+  console.log(`mcp-harden logs  ${best("logs").toFixed(2)} s`);
+  console.log(
+    `jq               ${best("jq").toFixed(2)} s, ${(best("jq") / best("logs")).toFixed(1)} times as long`,
+  );
+  console.log(`ten times the lines take ${(best("logs") / best("tenth")).toFixed(1)} times as long`);
+} finally {
+  fs.rmSync(folder, { recursive: true });
+}
