@@ -14,7 +14,11 @@ export default defineConfig([
   },
   {
     ...common,
-    entry: { cli: "src/cli/main.ts", codemod: "src/codemods/transform.ts" },
+    entry: {
+      cli: "src/cli/main.ts",
+      codemod: "src/codemods/transform.ts",
+      "eslint-plugin": "src/eslint-plugin/index.ts",
+    },
     platform: "node",
     // Libraries are bundled, as one file loads much faster than their hundreds. Only native code cannot be.
     deps: {

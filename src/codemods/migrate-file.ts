@@ -1,10 +1,10 @@
-import type { Edit } from "../analysis/check.ts";
+import { independent } from "../analysis/edits/batch.ts";
 import { applyEdits, editsFor, missingImports, runtimeImportOf } from "../analysis/index.ts";
 import type { SourceFile } from "../analysis/source-file.ts";
 import type { ProjectHost } from "../project/host.ts";
 import { ParseError } from "../project/parse.ts";
 import { locateRuntime, type RuntimeLocation } from "../project/runtime-location.ts";
-import { activeFindings, type Report, reportOf, type RuleFinding } from "./findings.ts";
+import { activeFindings, type Report, reportOf } from "./findings.ts";
 import type { MigrationOptions } from "./options.ts";
 
 /** As in ESLint. Real files take one pass or two. */
@@ -44,22 +44,6 @@ export function migrateFile(
 }
 
 const NO_IMPORT = { specifier: "", commonjs: false };
-
-/** The findings whose fixes can be made together. One that meets an earlier one waits for the next pass. */
-function independent(findings: readonly RuleFinding[], length: number): RuleFinding[] {
-  const touched = new Uint8Array(length + 1);
-  const taken = new Set<Edit>();
-  return findings.filter(({ finding: { fix } }) => {
-    if (!fix) return false;
-    const edits = fix.edits.filter((edit) => !taken.has(edit));
-    if (edits.some(({ range: [start, end] }) => touched.subarray(start, end + 1).includes(1))) return false;
-    for (const edit of edits) {
-      touched.fill(1, edit.range[0], edit.range[1] + 1);
-      taken.add(edit);
-    }
-    return true;
-  });
-}
 
 /** Other files go on seeing this one as it was: the host answers imports with the first text that it read. */
 function reparse(host: ProjectHost, path: string, text: string): SourceFile {

@@ -2,8 +2,23 @@ import path from "node:path";
 
 export const RUNTIME_NAME = "mcp-harden";
 
-const TEST_FOLDER = /^(?:(?:(?:unit|integration|e2e)[-_])?tests?|spec|e2e|fixtures)$/;
-const FOREIGN_FOLDERS = new Set(["node_modules", "bower_components", "vendor", "third_party"]);
+const TEST_FOLDERS = ["", "unit-", "unit_", "integration-", "integration_", "e2e-", "e2e_"]
+  .flatMap((kind) => [`${kind}test`, `${kind}tests`])
+  .concat("spec", "e2e", "fixtures");
+const FOREIGN_FOLDERS = ["node_modules", "bower_components", "vendor", "third_party"];
+const JEST_FOLDERS = ["__test__", "__tests__", "__mocks__", "__fixtures__"];
+/** The part of a name before its extension, as in `server.test.ts`. */
+const SIDE_SUFFIXES = ["test", "spec", "e2e-spec", "min", "bundle"];
+const SIDE_FILE = new RegExp(`\\.(?:${SIDE_SUFFIXES.join("|")})\\.\\w+$`);
+
+/** What `isSideFolder` and `isOwnSource` leave out, for ESLint's `ignores`. */
+export const SIDE_GLOBS: readonly string[] = [
+  `**/!(tools)/@(${TEST_FOLDERS.join("|")})/**`,
+  `@(${TEST_FOLDERS.join("|")})/**`,
+  `**/@(${[...FOREIGN_FOLDERS, ...JEST_FOLDERS].join("|")}|.*)/**`,
+  `**/*.@(${SIDE_SUFFIXES.join("|")}).+([^.])`,
+  "**/.*",
+];
 
 export function isTypeScript(file: string): boolean {
   return /\.[cm]?tsx?$/.test(file);
@@ -20,7 +35,7 @@ export function isRuntimeFile(file: string): boolean {
 
 /** Code that a package's authors wrote for it to run, going by the file's name. */
 export function isOwnSource(name: string): boolean {
-  return isCode(name) && !name.startsWith(".") && !/\.(?:test|spec|e2e-spec|min|bundle)\.\w+$/.test(name);
+  return isCode(name) && !name.startsWith(".") && !SIDE_FILE.test(name);
 }
 
 /** Sets up a tool, as `vitest.config.ts` does, and so says nothing about where the sources are. */
@@ -32,8 +47,8 @@ export function isToolConfig(name: string): boolean {
 export function isSideFolder(folder: string): boolean {
   const name = path.basename(folder);
   // A server for a test runner keeps real tools in `tools/tests/`.
-  if (TEST_FOLDER.test(name)) return path.basename(path.dirname(folder)) !== "tools";
-  return FOREIGN_FOLDERS.has(name) || /^\.|^__(?:tests?|mocks|fixtures)__$/.test(name);
+  if (TEST_FOLDERS.includes(name)) return path.basename(path.dirname(folder)) !== "tools";
+  return name.startsWith(".") || FOREIGN_FOLDERS.includes(name) || JEST_FOLDERS.includes(name);
 }
 
 const BUNDLER_MARK = /^(?:var __commonJS(?:Min)? = |\/\/ ?(?:#region )?\S*node_modules\/\S+$|\/\*{6}\/)/m;

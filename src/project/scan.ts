@@ -7,7 +7,7 @@ import { type Problem, problemOf } from "./problem.ts";
 import { refuseIfTooLarge, type StoredText } from "./source-text.ts";
 
 /** A syntax tree with its scopes takes about a hundred times the room of its text. */
-const CHARACTERS_KEPT_PARSED = 500_000;
+export const CHARACTERS_KEPT_PARSED = 500_000;
 
 export type Progress = (done: number, total: number) => void;
 

@@ -1,0 +1,128 @@
+import path from "node:path";
+import type { TSESLint, TSESTree } from "@typescript-eslint/utils";
+import type { Check, Edit, Finding } from "../analysis/check.ts";
+import { checks, findingsOf, positionOf, suppressions } from "../analysis/index.ts";
+import type { SourceFile, SourceText } from "../analysis/source-file.ts";
+import { isBundle, isCode, isRuntimeFile } from "../project/file-kinds.ts";
+import type { ProjectHost } from "../project/host.ts";
+import { ParseError } from "../project/parse.ts";
+import { availableRuntime } from "./available-runtime.ts";
+import { isBuildOutput } from "./build-output.ts";
+import { hostFor, noteAnalysed } from "./current-host.ts";
+import { planFixes } from "./fix-plan.ts";
+import { PLUGIN_NAME, type Settings, settingsOf } from "./settings.ts";
+import { originalOf } from "./stand-in.ts";
+
+type Context = Pick<TSESLint.RuleContext<string, []>, "cwd" | "filename" | "id" | "settings" | "sourceCode">;
+type Report = TSESLint.ReportDescriptor<string>;
+
+const MISSING_RUNTIME =
+  " The fix needs the runtime, which this package lacks: run `npx mcp-harden` to add it.";
+
+/**
+ * One pass of all the enabled rules over one file. It parses the text as the CLI does and leaves ESLint's
+ * tree alone, so that findings and fixes are the same whichever parser a project has configured.
+ */
+export class FileLint {
+  readonly #source: SourceText & { readonly host: ProjectHost };
+  readonly #settings: Settings;
+  /** What the config calls this plugin, with the slash. */
+  readonly #prefix: string;
+  readonly #strictness = new Map<Check, boolean>();
+  #reports: { check: Check; report: Report }[] | undefined;
+
+  constructor({ cwd, filename, id, settings, sourceCode }: Context) {
+    // Code that is linted with no file behind it goes by a name such as "<text>".
+    const file = path.resolve(cwd, path.extname(filename) ? filename : `${filename}.ts`);
+    this.#source = { path: file, text: originalOf(sourceCode.text), host: hostFor(file) };
+    this.#settings = settingsOf(settings);
+    this.#prefix = id.slice(0, id.lastIndexOf("/") + 1);
+  }
+
+  enable(check: Check, strict: boolean): void {
+    this.#strictness.set(check, strict);
+  }
+
+  reportsOf(wanted: Check): Report[] {
+    this.#reports ??= this.#analyse();
+    return this.#reports.filter(({ check }) => check === wanted).map(({ report }) => report);
+  }
+
+  #analyse(): { check: Check; report: Report }[] {
+    const { path, text, host } = this.#source;
+    if (!isCode(path) || isRuntimeFile(path)) return [];
+    const enabled = checks.filter((check) => this.#strictness.has(check));
+    const first = enabled.find((check) => check.mayApply(this.#source));
+    if (!first || isBundle(path, text)) return [];
+    try {
+      const reports = this.#run(enabled.slice(enabled.indexOf(first)), host.parse(path, text));
+      return reports.length > 0 && isBuildOutput(path) ? [] : reports;
+    } catch (error) {
+      if (!(error instanceof ParseError)) throw error;
+      const loc = { line: error.line, column: error.column - 1 };
+      return [{ check: first, report: { loc, messageId: "unparsed", data: { reason: error.message } } }];
+    } finally {
+      noteAnalysed(text);
+    }
+  }
+
+  #run(enabled: readonly Check[], file: SourceFile): { check: Check; report: Report }[] {
+    const { wrappers, runtime: mode } = this.#settings;
+    const found = enabled
+      .flatMap((check) => {
+        const options = { strict: this.#strictness.get(check) ?? false, wrappers };
+        return findingsOf(check, file, options).map((finding) => ({ check, finding }));
+      })
+      .sort((a, b) => a.finding.range[0] - b.finding.range[0]);
+    if (found.length === 0) return [];
+
+    // A suppressed finding is still reported, or the linter would call its comment unused. It joins no fix.
+    const isSuppressed = suppressions(withStandardComments(file, this.#prefix));
+    const active = found.filter(({ check, finding }) => !isSuppressed(check.name, finding));
+    const runtime = found.some(({ finding }) => callsRuntime(finding))
+      ? availableRuntime(file, mode)
+      : undefined;
+    const isStranded = (finding: Finding): boolean => !runtime && callsRuntime(finding);
+    const plan = planFixes(
+      file,
+      active.filter(({ finding }) => !isStranded(finding)),
+      runtime,
+    );
+
+    return found.map(({ check, finding }) => {
+      const { range, messageId, suggestion } = finding;
+      const data = { ...finding.data, advice: isStranded(finding) ? MISSING_RUNTIME : "" };
+      const fix = plan.fixes.get(finding);
+      const suggested = plan.suggestions.get(finding);
+      const report: Report = {
+        loc: { start: placeOf(file, range[0]), end: placeOf(file, range[1]) },
+        messageId,
+        data,
+        fix: fix ? fixerOf(fix) : null,
+        suggest:
+          suggestion && suggested ? [{ messageId: suggestion.messageId, data, fix: fixerOf(suggested) }] : [],
+      };
+      return { check, report };
+    });
+  }
+}
+
+const callsRuntime = ({ fix, suggestion }: Finding): boolean => !!(fix ?? suggestion)?.imports.length;
+
+function fixerOf({ range, text }: Edit): TSESLint.ReportFixFunction {
+  return (fixer) => fixer.replaceTextRange([...range], text);
+}
+
+function placeOf(file: SourceFile, offset: number): TSESTree.Position {
+  const { line, column } = positionOf(file, offset);
+  return { line, column: column - 1 };
+}
+
+/** A config may give the plugin any name, and oxlint has its own spelling of `eslint-disable`. */
+function withStandardComments(file: SourceFile, prefix: string): SourceFile {
+  const comments = file.comments.map((comment) => {
+    const value = comment.value.replace(/^\s*oxlint-/, "eslint-");
+    return { ...comment, value: prefix ? value.replaceAll(prefix, `${PLUGIN_NAME}/`) : value };
+  });
+  return { ...file, comments };
+}
