@@ -5,3 +5,5 @@ export { harden } from "./harden.ts";
 export type { HardenOptions, HardenServerOptions, LogSink } from "./options.ts";
 export type { Failure } from "./reply.ts";
 export { hardenServer } from "./server.ts";
+export type { ReconnectOptions } from "./reconnect/options.ts";
+export { reconnecting } from "./reconnect/reconnecting.ts";

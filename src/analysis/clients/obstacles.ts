@@ -46,7 +46,7 @@ export function obstacleTo(usage: Usage, factory: string): Obstacle | undefined 
 function doubtAbout(usage: Usage): string | undefined {
   const { shape } = usage;
   if (shape.hasOwnProtocol)
-    return 'Send any login or subscription from an on("open") listener, so that each new socket repeats it';
+    return 'Send any login or subscription from an on("open") listener, so that each new socket repeats it, and send without testing readyState';
   if (shape.heals !== "pool" && reconnectsInCatch(usage))
     return "Check that your own retry cannot repeat a write";
   const isPromised = callsNamed(usage, /^promise$/).length > 0;

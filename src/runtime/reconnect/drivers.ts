@@ -1,0 +1,182 @@
+// What each driver needs after a dropped connection. Drivers are told apart by shape, never imported.
+
+export type ClientListener = (error?: unknown) => void;
+
+/** The members that this code uses. Each client has only some of them. */
+export interface DriverClient {
+  on(event: string, listener: (value: DriverClient) => void): DriverClient;
+  off(event: string, listener: ClientListener): DriverClient;
+  listenerCount(event: string): number;
+  connect(...args: unknown[]): Promise<unknown>;
+  disconnect(): unknown;
+  terminate(): unknown;
+  flushQueue(error: Error, options: object): void;
+  connection: DriverClient;
+  stream: { destroy(error?: Error): void };
+  topology: unknown;
+  isOpen: boolean;
+  isReady: boolean;
+  status: string;
+  readyState: number;
+  threadId: number | null;
+}
+
+/** A client that opens new connections by itself, and is never replaced. */
+export interface PoolDriver {
+  name: string;
+  /** Members that tell this driver's clients from others. */
+  has: string[];
+  /** Keeps a loss from crashing the process or closing the pool, and reports it. */
+  watch(pool: DriverClient, lost: ClientListener): void;
+  /** The event that announces a new connection. */
+  opened: string;
+}
+
+/** A client that is one connection. */
+export interface ConnectionDriver {
+  name: string;
+  has: string[];
+  /** The events that tell of a loss. */
+  lossEvents: string[];
+  /** Whether `method` needs the server, and so waits for a reconnect. */
+  sends(method: string, client: object): boolean;
+  /** A function as last argument receives the answer. */
+  callbacks?: boolean;
+  /** Whether the caller expects a stream at once, so that the request cannot wait. */
+  streams?(args: unknown[]): boolean;
+  /** Requests are SQL, so transactions and session settings can be seen. */
+  sql?: boolean;
+  /** The event that ends a new client's handshake, where its author may be listening. */
+  opened?: string;
+  /** Settles when a client that has just been made can be used. */
+  ready?(client: DriverClient): unknown;
+  /** Closes the connection without waiting for the other side. */
+  drop(client: DriverClient, reason: Error | undefined): unknown;
+  /** For a client that retries by itself, and is kept: its state, and how to start it once it has given up. */
+  inPlace?: {
+    isUp(client: DriverClient): boolean;
+    wake(client: DriverClient): unknown;
+    lost?(client: DriverClient, reason: Error): void;
+  };
+}
+
+export const POOL_DRIVERS: PoolDriver[] = [
+  {
+    name: "pg.Pool",
+    has: ["idleCount", "waitingCount"],
+    // The pool stops listening to a client while it is checked out.
+    watch: (pool, lost) =>
+      pool.on("error", lost).on("acquire", (client) => client.off("error", lost).on("error", lost)),
+    opened: "connect",
+  },
+  {
+    name: "mysql2.Pool",
+    has: ["getConnection", "releaseConnection"],
+    watch: (pool, lost) => pool.on("connection", (connection) => connection.on("error", lost)),
+    opened: "connection",
+  },
+  {
+    name: "MongoClient",
+    has: ["db", "startSession"],
+    // A failed connect leaves a closed topology behind. Without one, the driver connects on the next
+    // operation, also through a collection that was taken earlier. It does not after `close()`.
+    watch: (client, lost) =>
+      client.on("connectionPoolCleared", lost).on("topologyClosed", () => {
+        client.topology = undefined;
+        lost();
+      }),
+    opened: "connectionPoolReady",
+  },
+];
+
+const mysqlDriver = {
+  name: "mysql2.Connection",
+  lossEvents: ["error", "end"],
+  sends: (method: string) =>
+    /^(query|execute|prepare|ping|beginTransaction|commit|rollback|changeUser|reset)$/.test(method),
+  sql: true,
+};
+
+export const CONNECTION_DRIVERS: ConnectionDriver[] = [
+  {
+    name: "pg.Client",
+    has: ["escapeLiteral", "connectionParameters"],
+    lossEvents: ["error", "end"],
+    sends: (method) => method === "query",
+    callbacks: true,
+    streams: ([query]) => "submit" in Object(query),
+    sql: true,
+    drop: (client) => client.connection.stream.destroy(),
+  },
+  {
+    ...mysqlDriver,
+    has: ["changeUser", "stream"],
+    callbacks: true,
+    streams: (args) => !args.some((arg) => typeof arg === "function"),
+    opened: "connect",
+    ready: (client) => client.threadId || nextEvent(client, "connect"),
+    drop: (client, reason) => client.stream.destroy(reason),
+  },
+  {
+    ...mysqlDriver,
+    has: ["changeUser", "connection"],
+    drop: (client, reason) => client.connection.stream.destroy(reason),
+  },
+  {
+    name: "redis",
+    has: ["HGETALL", "isReady"],
+    lossEvents: ["error"],
+    // Every command has a twin in capitals. `multi` only starts a builder.
+    sends: (method, client) =>
+      method === "sendCommand" || (method.toUpperCase() in client && !/^multi$/i.test(method)),
+    drop: (client) => client.isOpen && client.disconnect(),
+    inPlace: { isUp: (client) => client.isReady, wake: (client) => client.isOpen || client.connect() },
+  },
+  {
+    name: "ioredis",
+    has: ["hgetallBuffer", "flushQueue", "condition"],
+    lossEvents: ["close"],
+    sends: (method, client) => `${method}Buffer` in client && method !== "multi",
+    callbacks: true,
+    drop(client: DriverClient): unknown {
+      client.stream.destroy();
+      return nextEvent(client, "close");
+    },
+    inPlace: {
+      isUp: (client) => client.status === "ready",
+      wake: (client) => client.status === "end" && client.connect(),
+      // Left in the queue, unanswered commands would be sent a second time.
+      lost: (client, reason) => client.flushQueue(reason, { offlineQueue: false }),
+    },
+  },
+  {
+    name: "ws",
+    has: ["terminate", "bufferedAmount"],
+    lossEvents: ["error", "close"],
+    sends: (method) => /^(send|ping|pong)$/.test(method),
+    callbacks: true,
+    opened: "open",
+    ready: (client) => client.readyState === 1 || nextEvent(client, "open"),
+    drop: (client) => client.terminate(),
+  },
+];
+
+export function driverOf<Driver extends { has: string[] }>(
+  client: object,
+  drivers: Driver[],
+): Driver | undefined {
+  return drivers.find(({ has }) => has.every((member) => member in client));
+}
+
+/** Resolves on `event`, or rejects if an error comes first. */
+export function nextEvent(client: DriverClient, event: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const fail = (error: unknown): void => settle(() => reject(error));
+    const succeed = (): void => settle(resolve);
+    function settle(finish: () => void): void {
+      client.off(event, succeed).off("error", fail);
+      finish();
+    }
+    client.on(event, succeed).on("error", fail);
+  });
+}
