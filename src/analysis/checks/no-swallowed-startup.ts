@@ -1,0 +1,110 @@
+import type { Check, Finding, Fix } from "../check.ts";
+import { dependsOn, LIBRARIES } from "../mcp/libraries.ts";
+import type { SourceFile, SourceText } from "../source-file.ts";
+import { endInFatal, failInstead } from "../startup/fatal-edits.ts";
+import { CRASH_EVENT, crashListenersOf, guardsOf, type Guard } from "../startup/guards.ts";
+import { isEscalatedLater } from "../startup/late-escalation.ts";
+import { valueLostBy } from "../startup/lost-values.ts";
+import { isConditional } from "../startup/order.ts";
+import { reactionOf, type Reaction } from "../startup/reactions.ts";
+import { startsIn } from "../startup/start-paths.ts";
+import { mayLeadToStart } from "../startup/starts.ts";
+import { fateAfter } from "../startup/swallowed-starts.ts";
+import { unwrap } from "../syntax/expressions.ts";
+import { ownNodesOf } from "../syntax/functions.ts";
+import { contains, fileOf, type Node } from "../syntax/tree.ts";
+
+export const noSwallowedStartup: Check = {
+  name: "no-swallowed-startup",
+  description: "Require a server that fails to start to exit with an error",
+  messages: {
+    swallowed:
+      "A failed start ends here, so the process exits 0 or idles without a server, and the host cannot tell why. End this handler with fatal(error).",
+    mixed:
+      "A failed start ends here, so the process exits 0 or idles without a server. Errors that the server survives may end here too: give those steps their own catch, then end this one with fatal(error).",
+    exitsZero:
+      "A failed start exits with code 0 here, which hosts and supervisors take for a clean stop. Exit with code 1, or call fatal(error).",
+    lostValue:
+      "When this fails, the server starts without '{{name}}' and breaks wherever that is used. End this handler with fatal(error), or set a default.",
+    listener:
+      "This '{{event}}' listener replaces Node's crash and never exits with an error, so a broken server lingers or exits 0. End it with fatal(error), or remove it.",
+    makeFatal: "Exit with an error.",
+  },
+  mayApply: (file) => mayGuardStart(file) || mayListen(file),
+  run: (file) => [
+    ...(mayGuardStart(file) ? guardsOf(file).flatMap((guard) => checkGuard(guard) ?? []) : []),
+    ...(mayListen(file) ? checkListeners(file) : []),
+  ],
+};
+
+/** A `catch` at the top level, or a call that is named like a start. */
+const STARTING_CALL =
+  /^(?:\S.*)?\bcatch\b|(?:main|run|start|serve|boot|launch|listen|connect|init|stdio|cli|import)\w*\s*\(/im;
+
+function mayGuardStart(file: SourceText): boolean {
+  return /\bcatch\b|\.then\b/.test(file.text) && STARTING_CALL.test(file.text) && mayLeadToStart(file);
+}
+
+function mayListen(file: SourceText): boolean {
+  if (!CRASH_EVENT.test(file.text)) return false;
+  // A module that installs listeners for the server need not import any of it. A script stands alone.
+  const isModule = /^export\b|\bexports\b/m.test(file.text) && !/^#!/.test(file.text);
+  return mayLeadToStart(file) || (isModule && LIBRARIES.some((library) => dependsOn(file, library)));
+}
+
+function checkGuard(guard: Guard): Finding | undefined {
+  const { handler, range } = guard;
+  const isAroundStart = startsIn(guard.guarded).length > 0;
+  const lost = isAroundStart ? undefined : valueLostBy(guard);
+  if (!isAroundStart && !lost) return undefined;
+  const reaction = reactionOf(handler.type === "CatchClause" ? handler.body : handler);
+  if (reaction.escalates || isEscalatedLater(guard)) return undefined;
+  const fate = lost?.fate ?? fateAfter(guard, reaction);
+  if (!fate) return undefined;
+
+  const isCertain = fate === "dead" && !reaction.acts && !leavesEarly(handler);
+  if (reaction.cleanExits.length > 0) {
+    return offer({ range, messageId: "exitsZero" }, fixOfExit(handler, reaction), true);
+  }
+  // This exit would come before the one that `fatal` makes.
+  if (guard.finalizers.some((code) => reactionOf(code).cleanExits.length > 0))
+    return { range, messageId: "exitsZero" };
+  const finding: Finding = lost
+    ? { range, messageId: "lostValue", data: { name: lost.name } }
+    : { range, messageId: fate === "dead" ? "swallowed" : "mixed" };
+  return offer(finding, endInFatal(handler), isCertain);
+}
+
+function checkListeners(file: SourceFile): Finding[] {
+  const listeners = crashListenersOf(file).map((found) => ({
+    ...found,
+    reaction: reactionOf(found.handler),
+  }));
+  return listeners
+    .filter(({ event }) => !listeners.some((other) => other.event === event && other.reaction.escalates))
+    .map(({ event, handler, range, reaction }) => {
+      const fix = reaction.cleanExits.length > 0 ? fixOfExit(handler, reaction) : endInFatal(handler);
+      // The listener also keeps the running server alive, which may be just what it is for.
+      return offer({ range, messageId: "listener", data: { event } }, fix, false);
+    });
+}
+
+/** An exit in a shared helper also serves signals, and one under a condition was meant for that case. */
+function fixOfExit(handler: Node, { cleanExits: [exit, ...others] }: Reaction): Fix | undefined {
+  if (!exit || others.length > 0 || fileOf(exit) !== fileOf(handler) || !contains(handler, exit))
+    return undefined;
+  if (isConditional(exit, handler)) return undefined;
+  return failInstead(handler, exit);
+}
+
+/** A `return` under a condition marks errors that the author expects, and would skip a call at the end. */
+function leavesEarly(handler: Node): boolean {
+  return ownNodesOf(unwrap(handler)).some(
+    (node) => node.type === "ReturnStatement" && isConditional(node, handler),
+  );
+}
+
+function offer(finding: Finding, fix: Fix | undefined, isCertain: boolean): Finding {
+  if (!fix) return finding;
+  return isCertain ? { ...finding, fix } : { ...finding, suggestion: { ...fix, messageId: "makeFatal" } };
+}

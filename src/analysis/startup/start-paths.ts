@@ -1,0 +1,76 @@
+import { calleeNameOf, requiredModuleOf, withWrappers } from "../syntax/expressions.ts";
+import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
+import { adopt, fileOf, nodesOf, type Node } from "../syntax/tree.ts";
+import { continuesPromise, functionsOf, importedFrom, isCall, type Call } from "./calls.ts";
+import { mayLeadToStart, startKindOf, type StartKind } from "./starts.ts";
+
+/** One way in which running some code starts a server. */
+export interface StartPath {
+  readonly kind: StartKind;
+  /** The calls on the way, each inside what the one before it runs. The last is the start itself. */
+  readonly steps: readonly Node[];
+}
+
+/** Enough to tell one start from several. Keeping every path could take exponential time. */
+const MAX_PATHS = 8;
+const MAX_DEPTH = 40;
+const known = new WeakMap<Node, readonly StartPath[]>();
+
+/** The starts that running a statement or an expression leads to, through functions and other files. */
+export function startsIn(root: Node, depth = 0): readonly StartPath[] {
+  if (known.has(root) || depth > MAX_DEPTH || isFunction(root)) return known.get(root) ?? [];
+  // A function may call itself.
+  known.set(root, []);
+  const paths = ownNodesOf(root).flatMap((node) => startsAt(node, depth + 1));
+  known.set(root, paths.slice(0, MAX_PATHS));
+  return known.get(root) ?? [];
+}
+
+function startsAt(node: Node, depth: number): StartPath[] {
+  const through = (code: Node): StartPath[] =>
+    startsIn(code, depth).map(({ kind, steps }) => ({ kind, steps: [node, ...steps] }));
+  const inside = (functions: readonly FunctionNode[]): StartPath[] =>
+    functions.flatMap(({ body }) => through(body));
+
+  const specifier = requiredModuleOf(node);
+  if (specifier !== undefined) {
+    const { host, path } = fileOf(node);
+    const module = mayStartThrough(node, specifier) ? host.load(specifier, path) : undefined;
+    return module ? through(adopt(module).program) : [];
+  }
+  if (!isCall(node)) return [];
+  const source = importedFrom(node);
+  const isOwnImport = source !== undefined && !!fileOf(node).host.peek(source, fileOf(node).path);
+  const isElsewhere = isOwnImport && !mayStartThrough(node, source);
+  const kind = node.type === "CallExpression" ? startKindOf(node) : undefined;
+  if (kind) return [{ kind, steps: [node] }];
+
+  const direct = isElsewhere ? [] : inside(functionsOf(node.callee));
+  if (continuesPromise(node)) return [...direct, ...inside(node.arguments.flatMap(functionsOf))];
+  // A callback of an unknown call may be a request handler, but no request handler connects to stdio.
+  return [...direct, ...inside(awaitedCallbacksOf(node)).filter((path) => path.kind !== "connect")];
+}
+
+function mayStartThrough(node: Node, specifier: string): boolean {
+  const { host, path } = fileOf(node);
+  const imported = host.peek(specifier, path);
+  return !!imported && mayLeadToStart(imported);
+}
+
+/** The callbacks whose failure is the call's own: the task of a tracing helper, or commander's actions. */
+function awaitedCallbacksOf(call: Call): FunctionNode[] {
+  if (calleeNameOf(call) === "parseAsync") {
+    return nodesOf(fileOf(call), "CallExpression")
+      .filter((other) => calleeNameOf(other) === "action")
+      .flatMap((action) => action.arguments.flatMap(functionsOf));
+  }
+  if (calleeNameOf(call) === "catch") return [];
+  return isAwaited(call) ? (call.arguments as Node[]).filter(isFunction) : [];
+}
+
+/** Whether the function around an expression waits for it, or hands it to its own caller. */
+export function isAwaited(node: Node): boolean {
+  return /^(?:AwaitExpression|ReturnStatement|ArrowFunctionExpression)$/.test(
+    withWrappers(node).parent?.type ?? "",
+  );
+}

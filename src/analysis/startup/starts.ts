@@ -1,0 +1,93 @@
+import type { TSESTree } from "@typescript-eslint/types";
+import { SDK, specifiersIn } from "../mcp/libraries.ts";
+import { externalsBehind } from "../mcp/servers.ts";
+import type { SourceText } from "../source-file.ts";
+import { calleeNameOf, keyOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { fileOf, memoized, textOf, type Node } from "../syntax/tree.ts";
+import { isKnown, valuesOf } from "../values/expressions.ts";
+import { onlyNodeOf } from "../values/value.ts";
+
+/**
+ * How a call makes a server available. `stdio` and `listen` happen once in a process. `connect` is to any
+ * other transport, which an HTTP server may do for each request.
+ */
+export type StartKind = "stdio" | "listen" | "connect";
+
+export const STDIO_TEXT = /Stdio(?:Server)?Transport|serveStdio|\bFastMCP\b|mcp-framework/;
+const HTTP_TEXT = /(?:HTTP|SSE)ServerTransport|createMcpHandler|toNodeHandler|McpModule|@tmcp\/transport-/;
+
+/** Far enough for an entry point, a command, a barrel file and the server. */
+const MAX_IMPORT_HOPS = 4;
+
+const importsOf = memoized((file: SourceText) =>
+  specifiersIn(file).flatMap((specifier) => file.host.peek(specifier, file.path) ?? []),
+);
+
+/** A test of whether a file's text matches, or that of a file it reaches in so many imports. */
+function importing(pattern: RegExp, hops: number): (file: SourceText) => boolean {
+  if (hops === 0) return memoized((file: SourceText) => pattern.test(file.text));
+  const nearer = importing(pattern, hops - 1);
+  return memoized((file: SourceText) => nearer(file) || importsOf(file).some(nearer));
+}
+
+/** A quick look at the text: false promises that nothing in the file starts a server. */
+export const mayLeadToStart = importing(
+  new RegExp(`${STDIO_TEXT.source}|${HTTP_TEXT.source}`),
+  MAX_IMPORT_HOPS,
+);
+
+/** Servers for metrics and for OAuth callbacks listen too, far from any transport. */
+const mayServeHttp = importing(HTTP_TEXT, 2);
+
+function isFrom(node: Node | undefined, module: RegExp, path: RegExp): boolean {
+  const externals = node ? valuesOf(node).flatMap(externalsBehind) : [];
+  return externals.some((value) => module.test(value.module) && path.test(value.path));
+}
+
+export function startKindOf(call: TSESTree.CallExpression): StartKind | undefined {
+  const callee = unwrap(call.callee);
+  const receiver = callee.type === "MemberExpression" ? callee.object : undefined;
+  switch (calleeNameOf(call)) {
+    case "connect":
+      return receiver && kindOfConnect(receiver, call.arguments[0]);
+    case "serveStdio":
+      return isFrom(callee, SDK, /^serveStdio$/) ? "stdio" : undefined;
+    case "start":
+      return kindOfFrameworkStart(callee, call.arguments[0]);
+    case "listen":
+      if (isFrom(receiver, /^@tmcp\/transport-stdio$/, /^StdioTransport\.new$/)) return "stdio";
+      return receiver && mayServeHttp(fileOf(call)) && !isOwnFunction(callee) ? "listen" : undefined;
+    case "serve":
+      return mayServeHttp(fileOf(call)) && !isOwnFunction(callee) ? "listen" : undefined;
+    default:
+      return undefined;
+  }
+}
+
+const isOwnFunction = (callee: Node): boolean =>
+  valuesOf(callee).some((value) => value.kind === "node" && isKnown(value));
+
+function kindOfConnect(receiver: Node, transport: Node | undefined): StartKind | undefined {
+  if (!transport) return undefined;
+  if (isFrom(transport, SDK, /^StdioServerTransport\.new$/)) return "stdio";
+  // The one is made for a request, and the other serves a client inside the same process.
+  if (isFrom(transport, SDK, /^(?:SSEServerTransport|InMemoryTransport)\b/)) return undefined;
+  if (isFrom(receiver, SDK, /^(?:McpServer\.new(?:\.server)?|Server\.new)$/)) return "connect";
+  const inner = unwrap(receiver);
+  const name = inner.type === "Identifier" ? inner.name : (keyOf(inner) ?? "");
+  const looksLikeOne = /server$/i.test(name) && /transport/i.test(textOf(transport));
+  return looksLikeOne && !valuesOf(receiver).some(isKnown) ? "connect" : undefined;
+}
+
+/** Both frameworks speak stdio unless they are told otherwise. */
+function kindOfFrameworkStart(callee: Node, options: Node | undefined): StartKind | undefined {
+  if (isFrom(callee, /^mcp-framework$/, /^MCPServer\.new\.start$/)) {
+    return /\btype:\s*["'`](?:sse|http-stream)/.test(fileOf(callee).text) ? "listen" : "stdio";
+  }
+  if (!isFrom(callee, /^fastmcp$/, /^FastMCP\.new\.start$/)) return undefined;
+  const candidates = options ? valuesOf(options).map((value) => onlyNodeOf([value])) : [];
+  const isHttp = (object: Node | undefined): boolean =>
+    object?.type === "ObjectExpression" &&
+    (stringOf(propertyOf(object, "transportType")?.value) ?? "stdio") !== "stdio";
+  return candidates.length > 0 && candidates.every(isHttp) ? "listen" : "stdio";
+}
