@@ -1,9 +1,9 @@
 import { analyze, type ScopeManager } from "@typescript-eslint/scope-manager";
 import type { TSESTree } from "@typescript-eslint/types";
-import { parseSync, visitorKeys, type ParserOptions } from "oxc-parser";
+import { parseSync, visitorKeys, type ParserOptions, type Span } from "oxc-parser";
 import type { Host, SourceFile } from "../analysis/source-file.ts";
 import { positionOf } from "../analysis/syntax/positions.ts";
-import { walk } from "../analysis/syntax/tree.ts";
+import { indexTree } from "../analysis/syntax/tree.ts";
 
 export class ParseError extends Error {
   override name = "ParseError";
@@ -18,7 +18,7 @@ export class ParseError extends Error {
 
 function parseOrThrow(path: string, text: string): ReturnType<typeof parseSync> {
   // The scope manager expects TypeScript's extra fields on JavaScript too.
-  const options: ParserOptions = { range: true, preserveParens: false, astType: "ts" };
+  const options: ParserOptions = { preserveParens: false, astType: "ts" };
   // People write JSX in .js files, and it is never ambiguous there.
   if (/\.[cm]?js$/.test(path)) options.lang = "jsx";
   const result = parseSync(path, text, options);
@@ -41,7 +41,7 @@ export function parse(path: string, text: string, host: Host): SourceFile {
     text,
     host,
     get program() {
-      return (program ??= withParents(result.program as unknown as TSESTree.Program));
+      return (program ??= finished(result.program as unknown as TSESTree.Program));
     },
     get comments() {
       return (comments ??= result.comments.map(
@@ -58,7 +58,12 @@ export function parse(path: string, text: string, host: Host): SourceFile {
   };
 }
 
-function withParents(program: TSESTree.Program): TSESTree.Program {
-  walk(program, (node, parent) => void (node.parent = parent));
+/** Ranges are added here, since the parser would send each one through JSON. */
+function finished(program: TSESTree.Program): TSESTree.Program {
+  indexTree(program, (node, parent) => {
+    const { start, end } = node as unknown as Span;
+    node.range = [start, end];
+    node.parent = parent;
+  });
   return program;
 }

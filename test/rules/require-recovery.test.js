@@ -234,7 +234,7 @@ registerAppTool(server, "c", {}, harden("c", h));`);
     const files = { "package.json": { dependencies: { xmcp: "1" } } };
     const code = `export default async function greet() {\n  return "hi";\n}\n`;
     expect(bodyOf(code, { files, name: "src/tools/hello.ts" })).toBe(
-      `export default harden("hello", async function greet() {\n  return "hi";\n});\n`,
+      `export default harden("hello", async function greet() {\n  return "hi";\n}, { rethrow: true });\n`,
     );
     expect(run(code, { files, name: "src/prompts/hello.ts" }).findings).toEqual([]);
   });

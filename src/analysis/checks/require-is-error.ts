@@ -1,10 +1,9 @@
 import type { Check, Finding } from "../check.ts";
-import { dependsOn, LIBRARIES, specifiersIn } from "../mcp/libraries.ts";
-import { mayRegister } from "../mcp/registrations.ts";
-import { MAY_DEFINE_TOOL } from "../results/plain-results.ts";
+import { specifiersIn } from "../mcp/libraries.ts";
+import { mayReturnFailure } from "../results/quick-look.ts";
 import { returnSitesIn, type ReturnSite } from "../results/return-sites.ts";
 import { unflaggedAt } from "../results/unflagged.ts";
-import type { SourceFile, SourceText } from "../source-file.ts";
+import type { SourceFile } from "../source-file.ts";
 import { memoized } from "../syntax/tree.ts";
 
 export const requireIsError: Check = {
@@ -25,7 +24,7 @@ export const requireIsError: Check = {
       "This return serves both success and failure, and both are sent as a success. Set isError from the condition that tells them apart.",
     flag: "Mark the result as an error.",
   },
-  mayApply: (file) => hasContentItem(file) || mayReturnPlainFailure(file) || mayCallResultHelper(file),
+  mayApply: mayReturnFailure,
   run: (file) => returnSitesIn(file).flatMap((site) => checkSite(file, site) ?? []),
 };
 
@@ -52,29 +51,3 @@ const mayBeMcpPackage = memoized((file: SourceFile): boolean => {
   const isMcp = (name: string): boolean => /mcp|modelcontextprotocol|claude-agent-sdk/i.test(name);
   return names.length === 0 || names.some(isMcp) || specifiersIn(file).some(isMcp);
 });
-
-const hasContentItem = memoized(({ text }: SourceText) =>
-  /\btype["']?\s*:\s*["'`](?:text|error)["'`]|\bcontent:\s*\[\]/.test(text),
-);
-
-function mayReturnPlainFailure(file: SourceText): boolean {
-  const isTool =
-    mayRegister(file) ||
-    (MAY_DEFINE_TOOL.test(file.text) && /\b(?:inputSchema|parameters|schema)\b/.test(file.text));
-  return isTool && LIBRARIES.some((library) => dependsOn(file, library));
-}
-
-const importsOf = memoized((file: SourceText) =>
-  specifiersIn(file).flatMap((specifier) => file.host.peek(specifier, file.path) ?? []),
-);
-
-const isOrForwardsHelper = memoized(
-  (file: SourceText) => hasContentItem(file) || importsOf(file).some(hasContentItem),
-);
-
-function mayCallResultHelper(file: SourceText): boolean {
-  return (
-    /(?:\breturn|=>)\s+(?:await\s+)?[\w$.]+\s*[(<]/.test(file.text) &&
-    importsOf(file).some(isOrForwardsHelper)
-  );
-}

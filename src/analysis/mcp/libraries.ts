@@ -1,4 +1,5 @@
 import type { SourceText } from "../source-file.ts";
+import { memoized } from "../syntax/tree.ts";
 
 /** Where a registering call takes its handler. */
 export type HandlerPlace =
@@ -90,12 +91,12 @@ export const LIBRARIES: readonly Library[] = [
   },
 ];
 
-const SPECIFIER = /(?:\bfrom\s*|\b(?:require|import)\s*\(\s*)["'`](?:npm:)?([^"'`\n]+)/g;
+const SPECIFIER = /(?:from|require\(|import\()\s*["'`](?:npm:)?([^"'`\n]+)/g;
 
 /** The modules that a file names, read from its text without parsing it. */
-export function specifiersIn(file: SourceText): string[] {
-  return Array.from(file.text.matchAll(SPECIFIER), (match) => match[1] as string);
-}
+export const specifiersIn = memoized((file: SourceText): string[] => [
+  ...new Set(Array.from(file.text.matchAll(SPECIFIER), (match) => match[1] as string)),
+]);
 
 export function dependsOn(file: SourceText, { module }: Library): boolean {
   return [...Object.keys(file.host.dependenciesOf(file.path)), ...specifiersIn(file)].some((name) =>

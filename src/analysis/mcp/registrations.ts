@@ -20,18 +20,20 @@ export const registrationsOf = memoized((file: SourceFile): Registration[] => [
   ...LIBRARIES.flatMap((library) => [...toolMethodsOf(file, library), ...toolFileOf(file, library)]),
 ]);
 
-const names = [...REGISTERING_NAMES].filter((name) => name !== "update").join("|");
-const REGISTERS = new RegExp(
-  `\\b(?:${names})\\s*(?:[(<]|\\?\\.|\\.bind|as )|${FALLBACK}|RegisteredTool|@Tool\\b`,
+// Spelt out, because a search for a literal is several times faster than one for a list of names.
+const REGISTERS =
+  /(?:\.tool|Tools?|ToolTask|setRequestHandler)(?:[(<]|\?\.|\.bind| as | \()|fallbackRequestHandler|RegisteredTool/g;
+const REGISTERING_WORD = new RegExp(
+  `(?:${[...REGISTERING_NAMES, "@Tool", FALLBACK, "RegisteredTool"].join("|")})\\W*(?:bind|as )?$`,
 );
 
 /** A quick look at the text: false promises that `registrationsOf` is empty. */
-export function mayRegister(file: SourceText): boolean {
-  return (
-    REGISTERS.test(file.text) ||
-    LIBRARIES.some((library) => mayHaveToolClass(file, library) || isToolFile(file, library))
-  );
-}
+export const mayRegister = memoized((file: SourceText): boolean => {
+  for (const { index, 0: match } of file.text.matchAll(REGISTERS)) {
+    if (REGISTERING_WORD.test(file.text.slice(Math.max(0, index - 20), index + match.length))) return true;
+  }
+  return LIBRARIES.some((library) => mayHaveToolClass(file, library) || isToolFile(file, library));
+});
 
 /** What a registration's handler may be. */
 export function handlerValuesOf({ holder, key }: Registration): Value[] {
@@ -62,7 +64,12 @@ function fallbackHandlersOf(file: SourceFile): Registration[] {
 
 function mayHaveToolClass(file: SourceText, library: Library): boolean {
   const { toolClass } = library;
-  return !!toolClass && /\bclass\b[^{]*\bextends\b/.test(file.text) && dependsOn(file, library);
+  return (
+    !!toolClass &&
+    file.text.includes(toolClass.method) &&
+    file.text.includes(" extends ") &&
+    dependsOn(file, library)
+  );
 }
 
 function toolMethodsOf(file: SourceFile, library: Library): Registration[] {
@@ -97,7 +104,7 @@ function toolFileOf(file: SourceFile, library: Library): Registration[] {
   if (!holder) return [];
   const { declaration } = holder;
   const at = (isFunction(declaration) && declaration.id) || holder;
-  return [{ library, at, holder, name: nameIn(exportOf(file, "metadata")) }];
+  return [{ library, at, holder, name: nameIn(exportOf(file, "metadata")), rethrow: true }];
 }
 
 function nameIn(options: readonly Value[]): Node | undefined {

@@ -52,7 +52,12 @@ export const serversOf = memoized((file: SourceFile): ServerSite[] => {
 
 /** A quick look at the text: false promises that `serversOf` is empty. */
 export function mayMakeServer({ text }: SourceText): boolean {
-  return /createMcpHandler|\bnew\s+[\w$.]*(?:Server|M[Cc][Pp])|\bextends\s+[\w$.]*Server\b|Server\s*(?:as\s|:\s*\w+\s*[,}])/.test(
-    text,
+  if (text.includes("createMcpHandler") || /new [\w$.]*(?:Server\d*|M[Cc][Pp])\s*[(<;]/.test(text))
+    return true;
+  // A server class under another name.
+  return (
+    /Server(?: as |: \w+ ?[,}]|\s*\{)/.test(text) &&
+    text.includes("@modelcontextprotocol/") &&
+    text.includes("new ")
   );
 }

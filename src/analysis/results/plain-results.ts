@@ -16,9 +16,6 @@ export type PlainUse = "direct" | "indirect";
 const HANDLER_KEY = /^(?:execute|handler|handle|run|callback|cb)$/;
 const SCHEMA_KEYS = ["inputSchema", "parameters", "schema"];
 
-/** A quick look at the text for a home-made tool definition. */
-export const MAY_DEFINE_TOOL = /\b(?:execute|handler|handle|run|callback|cb)\s*[:(]/;
-
 export const plainFunctionsOf = memoized((file: SourceFile) => {
   const uses = new Map<FunctionNode, PlainUse>();
   for (const fn of [...toolClassMethodsOf(file), ...definedHandlersOf(file)]) uses.set(fn, "indirect");

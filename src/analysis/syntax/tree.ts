@@ -11,8 +11,6 @@ export type NodeOf<Type extends NodeType> = Node extends infer Each
     : never
   : never;
 
-const NOT_CHILDREN = new Set(["parent", "range", "loc", "tokens", "comments"]);
-
 const isNode = (value: unknown): value is Node => typeof (value as Node | null)?.type === "string";
 
 /**
@@ -27,9 +25,12 @@ export function walk(root: Node, visit: (node: Node, parent: Node | undefined) =
     if (visit(node, parents.pop()) === false) continue;
     for (const key in node) {
       const value: unknown = node[key as keyof Node];
-      if (typeof value !== "object" || NOT_CHILDREN.has(key)) continue;
-      if (isNode(value)) children.push(value);
-      else if (Array.isArray(value)) for (const item of value) if (isNode(item)) children.push(item);
+      if (typeof value !== "object" || key === "parent" || key === "range") continue;
+      if (!Array.isArray(value)) {
+        if (isNode(value)) children.push(value);
+      } else if (key !== "tokens" && key !== "comments") {
+        for (const item of value) if (isNode(item)) children.push(item);
+      }
     }
     for (let child = children.pop(); child; child = children.pop()) {
       nodes.push(child);
@@ -54,15 +55,25 @@ export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item):
   else lists.set(key, [item]);
 }
 
-const indexOf = memoized((program: TSESTree.Program) => {
+const indexes = new WeakMap<Node, Map<string, Node[]>>();
+
+/** Sorts a tree's nodes by type. A parser whose nodes need finishing does that in `finish`, to save a walk. */
+export function indexTree(
+  program: Node,
+  finish?: (node: Node, parent: Node | undefined) => void,
+): Map<string, Node[]> {
   const index = new Map<string, Node[]>();
-  walk(program, (node) => addTo(index, node.type, node));
+  walk(program, (node, parent) => {
+    finish?.(node, parent);
+    addTo(index, node.type, node);
+  });
+  indexes.set(program, index);
   return index;
-});
+}
 
 /** Every node of one type in a file. All checks share one walk. */
 export function nodesOf<Type extends NodeType>(file: SourceFile, type: Type): readonly NodeOf<Type>[] {
-  return (indexOf(file.program).get(type) ?? []) as NodeOf<Type>[];
+  return ((indexes.get(file.program) ?? indexTree(file.program)).get(type) ?? []) as NodeOf<Type>[];
 }
 
 /** A node's parent, its grandparent, and so on up to the program. */

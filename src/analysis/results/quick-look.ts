@@ -1,0 +1,84 @@
+// Decides from the text alone whether a file may return a failure. Parsing costs a hundred times as much.
+import { dependsOn, LIBRARIES, specifiersIn } from "../mcp/libraries.ts";
+import { mayRegister } from "../mcp/registrations.ts";
+import type { SourceText } from "../source-file.ts";
+import { memoized } from "../syntax/tree.ts";
+
+const CONTENT_ITEM = /type["']?\s*:\s*["'`](?:text|error)["'`]|content:\s*\[\]/;
+const RETURNED_CALL = /(?:return|=>|[?:])\s+(?:await )?(?:[\w$]+\??\.)*([\w$]+)\s*[(<]/g;
+const DEFINED_NAME = /(?:function |const |exports(?:\.| = \{ )|^[ \t]{1,4}(?:[a-z]+ )*)([\w$]+)(?: ?[(<=]|:)/gm;
+/** Every class and object has these, so they say nothing about which helper is meant. */
+const COMMON_NAME =
+  /^(?:if|for|while|switch|catch|return|constructor|async|function|map|filter|stringify|parse)$/;
+
+export function mayReturnFailure(file: SourceText): boolean {
+  return hasContentItem(file) || mayReturnPlainFailure(file) || mayCallResultHelper(file);
+}
+
+const hasContentItem = memoized(
+  ({ text }: SourceText) => CONTENT_ITEM.test(text) && /content|Content|MCPTool/.test(text),
+);
+
+function mayReturnPlainFailure(file: SourceText): boolean {
+  if (mayRegister(file)) {
+    if (LIBRARIES.some((library) => library.plainResults && dependsOn(file, library))) return true;
+  }
+  const { text } = file;
+  const definesTool =
+    /(?:inputSchema|parameters|schema)[:,]/.test(text) &&
+    /(?:execute|handler?|run|callback|cb)[:(]/.test(text);
+  return (
+    definesTool && /\b(?:if|catch)\b/.test(text) && LIBRARIES.some((library) => dependsOn(file, library))
+  );
+}
+
+const importsOf = memoized((file: SourceText) =>
+  specifiersIn(file).flatMap((specifier) => file.host.peek(specifier, file.path) ?? []),
+);
+
+const namesIn = (text: string, pattern: RegExp): Set<string> =>
+  new Set(
+    Array.from(text.matchAll(pattern), (match) => match[1] as string).filter(
+      (name) => !COMMON_NAME.test(name),
+    ),
+  );
+
+const definedIn = memoized(({ text }: SourceText) => namesIn(text, DEFINED_NAME));
+const returnedCallsIn = memoized(({ text }: SourceText) => [...namesIn(text, RETURNED_CALL)]);
+
+/** The files with content items that a file imports, directly or through a barrel or a base class. */
+const buildersOf = memoized((file: SourceText) =>
+  importsOf(file).flatMap((imported) => {
+    const forwards = /export (?:\*|\{[^}]*\} from)|module\.exports|class \w+[^{]* extends /.test(
+      imported.text,
+    );
+    return [imported, ...(forwards ? importsOf(imported) : [])].filter(hasContentItem);
+  }),
+);
+
+const returnsBuiltResult = memoized((file: SourceText): boolean => {
+  const builders = buildersOf(file);
+  // A helper that is imported under another name is defined under neither.
+  const isRenamed = (name: string): boolean =>
+    new RegExp(`(?:as|import) ${name.replaceAll("$", "\\$")}\\b`).test(file.text);
+  return (
+    builders.length > 0 &&
+    returnedCallsIn(file).some(
+      (name) => builders.some((builder) => definedIn(builder).has(name)) || isRenamed(name),
+    )
+  );
+});
+
+function mayCallResultHelper(file: SourceText): boolean {
+  if (!/catch|[Ee]rr|[Ff]ail|if ?\(/.test(file.text) || returnedCallsIn(file).length === 0) return false;
+  // The helper may itself only call the one that builds the result.
+  return (
+    returnsBuiltResult(file) ||
+    importsOf(file).some(
+      (imported) =>
+        returnedCallsIn(file).some(
+          (name) => imported.text.includes(`function ${name}`) || imported.text.includes(`const ${name} `),
+        ) && returnsBuiltResult(imported),
+    )
+  );
+}
