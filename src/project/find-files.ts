@@ -2,7 +2,7 @@ import { type Dirent, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { isCode, isOwnSource, isSideFolder, isToolConfig } from "./file-kinds.ts";
 import { buildFoldersOf, isCompiledInPlace } from "./generated-code.ts";
-import { gitignoreIn, gitignoresAbove, type IgnoreRules, isIgnored } from "./ignore-rules.ts";
+import { gitignoreIn, gitignoresAbove, type IgnoreRules, isIgnored, rulesInside } from "./ignore-rules.ts";
 import { type Problem, problemOf } from "./problem.ts";
 import { readStored, type StoredText } from "./source-text.ts";
 
@@ -34,7 +34,7 @@ export function findFiles(targets: readonly string[], excluded: readonly IgnoreR
   for (const target of targets) {
     const isFolder = statSync(target).isDirectory();
     if (isIgnored(excluded, target, isFolder)) continue;
-    if (isFolder) walk(target, gitignoresAbove(target), [], search);
+    if (isFolder) walkNamed(target, search);
     else if (isCode(target)) named.add(target);
   }
   const { built, problems } = search;
@@ -45,6 +45,14 @@ export function findFiles(targets: readonly string[], excluded: readonly IgnoreR
     problems,
     read: readStored,
   };
+}
+
+function walkNamed(folder: string, search: Search): void {
+  const above = gitignoresAbove(folder);
+  const firstFile = search.files.length;
+  if (!isIgnored(above, folder, true)) walk(folder, above, [], search);
+  // Git ignores all of it, as it does a `dist`, and the user named it all the same.
+  if (above.length > 0 && search.files.length === firstFile) walk(folder, [], [], search);
 }
 
 function walk(
@@ -76,7 +84,7 @@ function walk(
     const target = path.join(folder, entry.name);
     if (entry.isDirectory() && !isSideFolder(target) && isWanted(target, true)) {
       if (allOutputs.includes(target)) built.push(target);
-      else walk(target, gitignores, allOutputs, search);
+      else walk(target, rulesInside(target, gitignores), allOutputs, search);
     } else if (entry.isFile() && isOwnSource(entry.name) && isWanted(target, false)) {
       if (!isCompiledInPlace(target, (source) => names.has(path.basename(source)))) search.files.push(target);
     }

@@ -10,7 +10,7 @@ export interface IgnoreRules {
   readonly patterns: Ignore;
 }
 
-export function ignoreRules(base: string, patterns: string | readonly string[]): IgnoreRules {
+export function ignoreRules(base: string, patterns: string | readonly (string | Ignore)[]): IgnoreRules {
   return { base, patterns: ignore({ ignoreCase: false }).add(patterns) };
 }
 
@@ -19,10 +19,17 @@ export function gitignoreIn(folder: string): IgnoreRules[] {
   return stored ? [ignoreRules(folder, stored.text)] : [];
 }
 
-/** The rules that reach a folder from above. None where they exclude the folder, since the user named it. */
 export function gitignoresAbove(folder: string): IgnoreRules[] {
-  const rules = foldersBetween(projectTop(folder), folder).slice(0, -1).flatMap(gitignoreIn);
-  return isIgnored(rules, folder, true) ? [] : rules;
+  return foldersBetween(projectTop(folder), folder).slice(0, -1).flatMap(gitignoreIn);
+}
+
+/** The rules that hold inside a folder. Any that exclude it were overruled, and must not exclude its files. */
+export function rulesInside(folder: string, rules: readonly IgnoreRules[]): IgnoreRules[] {
+  return rules.map((each) => {
+    if (!isIgnored([each], folder, true)) return each;
+    const exception = `!/${relativePath(each.base, folder).replace(/[\\*?[]/g, "\\$&")}/`;
+    return ignoreRules(each.base, [each.patterns, exception]);
+  });
 }
 
 /** As in git, the deepest rules that mention a path decide. */

@@ -1,0 +1,133 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
+import { CLI, makeProject, migrate, readFile, readFiles, ROOT, runCli, runNode } from "../support/project.js";
+
+const bare = (others) => makeProject({ "package.json": MODULE_PACKAGE, "index.js": BARE_SERVER, ...others });
+
+test("tells hardened, already hardened and no server apart", () => {
+  const project = bare();
+  expect(runCli(project)).toEqual({
+    status: 0,
+    stderr: "",
+    stdout: `Hardened 1 file:
+  index.js        2 wrappers added
+  mcp-harden.mjs  the runtime, new
+
+Review the diff, then build and test as usual. \`mcp-harden check\` in CI keeps it this way.
+`,
+  });
+  expect(runCli(project)).toEqual({
+    status: 0,
+    stderr: "",
+    stdout: "Already hardened: nothing to change.\n",
+  });
+
+  const none = runCli(bare({ "index.js": "export {};", "dist/index.js": BARE_SERVER }));
+  expect(none).toMatchObject({ status: 2, stdout: "" });
+  expect(none.stderr).toMatch(/^No MCP server found in 1 .*\n.*name it: dist\n$/);
+});
+
+test("--dry-run writes nothing, and prints a diff that applies", () => {
+  const files = { "my server/ü.js": `\uFEFF${BARE_SERVER.replaceAll("\n", "\r\n")}`, ".prettierrc": "{}" };
+  const project = bare(files);
+  const before = readFiles(project);
+  const { status, stdout } = runCli(project, "--dry-run");
+  expect(status).toBe(0);
+  expect(stdout).toContain("Would harden 2 files");
+  expect(readFiles(project)).toEqual(before);
+
+  execFileSync("git", ["apply"], { cwd: project, input: stdout, stdio: "pipe" });
+  expect({ ...readFiles(project), "mcp-harden.mjs": expect.any(String) }).toEqual(
+    readFiles(migrate(bare(files))),
+  );
+});
+
+test("names what it left, at its line after the migration", () => {
+  const guard = 'if (!name) return { content: [{ type: "error", text: "No name" }] };';
+  const tool = `server.registerTool("greet", {}, ({ name }) => {\n  ${guard}\n  return { content: [] };\n});\n`;
+  const project = bare({ "index.js": BARE_SERVER + tool });
+  const { status, stdout } = runCli(project);
+  const line = readFile(project, "index.js").split("\n").indexOf(`  ${guard}`) + 1;
+  expect(status).toBe(0);
+  expect(stdout).toMatch(
+    new RegExp(`Left for you \\(1\\):\n  index.js:${line}  .* \\(require-is-error\\)\n`),
+  );
+});
+
+test("leaves alone what a comment, --ignore or --wrapper excuses", () => {
+  const wrapped = BARE_SERVER.replace(/async .*\}\)\)/, "ours(ping))");
+  const project = bare({
+    "a.js": `/* eslint-disable */\n${BARE_SERVER}`,
+    "old/b.js": BARE_SERVER,
+    "index.js": wrapped,
+  });
+  const before = readFiles(project);
+  const after = readFiles(migrate(project, "--ignore", ".\\old\\*.js", "--wrapper", "other,ours"));
+  expect([after["a.js"], after["old/b.js"]]).toEqual([before["a.js"], before["old/b.js"]]);
+  expect(after["index.js"]).toContain("{}, ours(ping))");
+  expect(after["index.js"]).toContain("hardenServer(new McpServer(");
+});
+
+test("skips a bundle and says so, unless it is named", () => {
+  const bundle = `// node_modules/zod/index.js\n${BARE_SERVER}`;
+  const project = bare({ "bin/all.js": bundle });
+  expect(runCli(project).stdout).toMatch(/Skipped as bundles.*\n {2}bin\/all\.js/);
+  expect(readFile(project, "bin/all.js")).toBe(bundle);
+  expect(readFile(migrate(project, "bin\\all.js"), "bin/all.js")).toContain("hardenServer");
+});
+
+test("gives the same files whichever order they are migrated in", () => {
+  const files = {
+    "reply.js": 'export const fail = (text) => ({ content: [{ type: "text", text: `Error: ${text}` }] });\n',
+    "tool.js":
+      'import { fail } from "./reply.js";\nexport function tool() {\n  try {\n    return run();\n  } catch (e) {\n    return fail(e.message);\n  }\n}\n',
+  };
+  const together = readFiles(migrate(bare(files)));
+  expect(together["tool.js"]).toContain("failure(e, fail(e.message))");
+  expect(readFiles(migrate(bare(files), "tool.js", "reply.js", "index.js"))).toEqual(together);
+});
+
+test("says when a Dockerfile would leave the runtime behind", () => {
+  const outputFor = (copy) =>
+    runCli(bare({ Dockerfile: `FROM node\nCOPY package.json ./\nCOPY ${copy}\n` })).stdout;
+  expect(outputFor("--chown=node *.js \\\n  /app/")).toContain(
+    "Dockerfile:3  The image would lack mcp-harden.mjs",
+  );
+  expect(outputFor(". .")).not.toContain("Left for you");
+});
+
+test.each([
+  [["--dryrun"], "Unknown option '--dryrun'."],
+  [["chek"], 'There is no file or folder "chek".'],
+  [["--runtime", "npm"], '--runtime must be "file" or "package", not "npm".'],
+  [["--strict"], "Unknown option '--strict'"],
+  [["check", "--format", "xml"], '--format must be one of stylish, json, github, sarif, not "xml".'],
+  [["check", "--staged"], "--staged needs git and a repository"],
+])("refuses %j and writes nothing", (args, message) => {
+  const project = bare();
+  const { status, stdout, stderr } = runCli(project, ...args);
+  expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
+  expect(stderr).toContain(message);
+  expect(readFile(project, "index.js")).toBe(BARE_SERVER);
+});
+
+test("prints its help and version, and hands `logs` its own", () => {
+  const project = bare();
+  expect(runCli(project, "--version").stdout).toBe(`${JSON.parse(readFile(ROOT, "package.json")).version}\n`);
+  expect(runCli(project, "check", "-h")).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("--staged"),
+  });
+  expect(runCli(project, "logs", "--help")).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("--since"),
+  });
+});
+
+test("colours only when asked to, and never under NO_COLOR", () => {
+  const isColoured = (env) => runNode(bare(), [CLI, "--dry-run"], { env }).stdout.includes("\x1b[");
+  expect(isColoured({ CI: "1", NO_COLOR: undefined })).toBe(false);
+  expect(isColoured({ FORCE_COLOR: "1", NO_COLOR: undefined })).toBe(true);
+  expect(isColoured({ FORCE_COLOR: "1", NO_COLOR: "1" })).toBe(false);
+});
