@@ -28,7 +28,7 @@ test("prints a table, a picture and the findings, without colour", () => {
     Failures by hour of day (UTC; a dot is an hour with calls and no failure)
           00    03    06    09    12    15    18    21
     sync  · · · · · · · · · · · · · · · · · ██· · · · · ·   most at 17:00: 7 of 7 calls
-    検索  · · · · · · ██· · · · · · · · · · · · · · · · ·   most at 06:00: 1 of 7 calls
+    検索  · · · · · · ▂▂· · · · · · · · · · · · · · · · ·   most at 06:00: 1 of 7 calls
 
     Findings
     - sync times out from 17:00 to 18:00 on 7 of 7 days (UTC): 7 of 7 calls then, against 0% at other times.

@@ -129,14 +129,18 @@ describe("a daily window", () => {
 
 describe("a tool that only fails", () => {
   test("is dated from its first failure after its last success", () => {
-    expect(messagesIn(series(300, (index) => index >= 270 && failed("connection")))).toEqual([
-      "search has only failed since 2027-01-04 04:30 (UTC): 30 calls in a row, after 270 that succeeded.",
+    expect(
+      messagesIn(series(300, (index) => index >= 270 && { id: `c${index}`, ...failed("connection") })),
+    ).toEqual([
+      "search has only failed since 2027-01-04 04:30 (UTC): 30 calls in a row, the last with kind connection (id c299).",
     ]);
   });
 
   test("is dated from its last success when the streak is longer than what is kept", () => {
-    expect(messagesIn(series(3000, (index) => index > 60 && failed("connection")))).toEqual([
-      "search has only failed since 2027-01-04 01:00 (UTC): at least 500 calls in a row, after 61 that succeeded.",
+    expect(
+      messagesIn(series(3000, (index) => index > 60 && { id: `c${index}`, ...failed("connection") })),
+    ).toEqual([
+      "search has only failed since 2027-01-04 01:00 (UTC): at least 500 calls in a row, the last with kind connection (id c2999).",
     ]);
   });
 
@@ -170,8 +174,8 @@ describe("a parameter", () => {
   test("that is invented is named, whether or not the call was refused", () => {
     const misspelt = wrong({
       path: "limt",
-      expected: "no such parameter",
-      received: "3",
+      expected: "one of the names limit",
+      received: "an unknown name",
       suggestion: "limit",
     });
     const fieldsOf = (index) => (index % 4 === 0 ? { unknownArgs: ["sort"] } : index % 10 === 1 && misspelt);

@@ -105,7 +105,10 @@ async function summarise(
 
   if (records === 0) {
     const seen = skippedText({ ...skipped, unknownEvents: summary.unknownEvents });
-    throw new Refusal(`Found no call records${seen && ` (skipped ${seen})`}.\n\n${HOW_TO_GET_RECORDS}`);
+    const found = seen
+      ? `Found no call records, and skipped ${seen}. A record is one line of JSON: pipe indented JSON\nthrough \`jq -c\` (or \`jq -c '.[]'\` for an array), and a compressed file through \`zcat\`.`
+      : "Found no call records: the log is empty.";
+    throw new Refusal(`${found}\n\n${HOW_TO_GET_RECORDS}`);
   }
   if (matches === 0) {
     const filters = [tools && "--tool", since > -Infinity && "--since"].filter(Boolean).join(" and ");

@@ -92,7 +92,7 @@ function hourChart({ tools, findings, timeZone }: Report, labelOf: Labeller): st
 function bars({ callsByHour, failuresByHour }: ToolFigures): string {
   // A level background stays low, so that a tall bar means an hour that stands out or in which most calls fail.
   const busyHours = failuresByHour.filter((_, hour) => callsByHour[hour]).sort((a, b) => a - b);
-  const background = busyHours[busyHours.length >> 1] ?? 0;
+  const background = Math.max(busyHours[busyHours.length >> 1] ?? 0, 1);
   const full = Math.max(...failuresByHour, Math.min(5 * background, Math.max(...callsByHour)));
   return failuresByHour
     .map((failures, hour) => {

@@ -29,6 +29,7 @@ export class ToolStats {
   readonly latencies = new Latencies();
   readonly timeline = new Timeline();
   firstFailure = Infinity;
+  lastFailure = { time: -Infinity, kind: "", id: undefined as string | undefined };
   lastSuccess = -Infinity;
   #recentFailures: number[] = [];
 
@@ -42,7 +43,7 @@ export class ToolStats {
     this.count++;
     if (typeof latencyMs === "number" && latencyMs >= 0) this.latencies.add(latencyMs);
     if (outcome === "failed") {
-      this.#addFailure(call.time, textOf(errorOf(call).kind) ?? "unknown");
+      this.#addFailure(call, textOf(errorOf(call).kind) ?? "unknown");
     } else if (outcome === "succeeded" || outcome === "retried" || outcome === "cancelled") {
       this[outcome]++;
       this.timeline.add(call.time, outcome);
@@ -65,11 +66,12 @@ export class ToolStats {
     return this.#recentFailures;
   }
 
-  #addFailure(time: number, kind: string): void {
+  #addFailure({ time, id }: LogRecord, kind: string): void {
     this.failed++;
     this.#countKind(kind, 1);
     this.timeline.add(time, FAILURES.includes(kind as Ending) ? (kind as Ending) : "other_failure");
     this.firstFailure = Math.min(this.firstFailure, time);
+    if (time > this.lastFailure.time) this.lastFailure = { time, kind, id };
     if (this.#recentFailures.push(time) >= 2 * RECENT_FAILURES_KEPT) this.recentFailures();
   }
 

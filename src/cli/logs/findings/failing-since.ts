@@ -13,7 +13,7 @@ export function failingSince(stats: ToolStats): Finding[] {
   const successes = stats.succeeded + stats.retried;
   if (successes === 0) {
     if (stats.failed < MIN_STREAK_FROM_THE_START) return [];
-    const detail = `${counted(stats.failed, "failure")} and not one success in the log`;
+    const detail = `${counted(stats.failed, "failure")} and no success in this log`;
     return [describe(stats, stats.firstFailure, stats.failed, detail)];
   }
 
@@ -22,9 +22,7 @@ export function failingSince(stats: ToolStats): Finding[] {
   if (first === undefined || !isLasting(stats, streak.length, (streak.at(-1) ?? first) - first)) return [];
   // The streak's start is among the times that were not kept, but the last success came just before it.
   const isLonger = streak.length === RECENT_FAILURES_KEPT;
-  const detail =
-    `${isLonger ? "at least " : ""}${figure(streak.length)} calls in a row, ` +
-    `after ${figure(successes)} that succeeded`;
+  const detail = `${isLonger ? "at least " : ""}${figure(streak.length)} calls in a row`;
   return [describe(stats, isLonger ? stats.lastSuccess : first, streak.length, detail)];
 }
 
@@ -53,12 +51,15 @@ function worstRecovery(stats: ToolStats): number {
   return worst;
 }
 
-function describe({ server, tool }: ToolStats, since: number, count: number, detail: string): Finding {
+function describe(stats: ToolStats, since: number, count: number, detail: string): Finding {
+  const { server, tool } = stats;
+  const { kind, id } = stats.lastFailure;
+  const last = `the last with kind ${kind}${id === undefined ? "" : ` (id ${id})`}`;
   return {
     type: "failing_since",
     server,
     tool,
-    predicate: `has only failed since ${moment(since)} (${timeZone()}): ${detail}.`,
-    evidence: { since: isoTime(since), count },
+    predicate: `has only failed since ${moment(since)} (${timeZone()}): ${detail}, ${last}.`,
+    evidence: { since: isoTime(since), count, kind, id },
   };
 }

@@ -73,15 +73,15 @@ function slipsIn(call: LogRecord): Map<string, Example> {
     if (parameter) slips.set(parameter, { invented: true, refused: false });
   }
   for (const problem of listOf(errorOf(call).params)) {
-    const fields = isFields(problem) ? problem : { path: problem };
-    const parameter = parameterOf(fields.path);
+    if (!isFields(problem)) continue;
+    const parameter = parameterOf(problem.path);
     if (!parameter) continue;
     slips.set(parameter, {
-      invented: slips.get(parameter)?.invented === true || fields.suggestion !== undefined,
+      invented: slips.get(parameter)?.invented === true || problem.received === "an unknown name",
       refused: true,
-      expected: textOf(fields.expected),
-      received: textOf(fields.received),
-      suggestion: textOf(fields.suggestion),
+      expected: textOf(problem.expected),
+      received: textOf(problem.received),
+      suggestion: textOf(problem.suggestion),
     });
   }
   return slips;
@@ -93,6 +93,8 @@ function listOf(value: unknown): unknown[] {
 
 /** `edits[0].text` and `edits[3].text` are one parameter. */
 function parameterOf(path: unknown): string | undefined {
+  // The runtime marks where it cut a long list.
+  if (path === "…") return undefined;
   return textOf(path)?.replace(/\[\d+\]/g, "[]");
 }
 
