@@ -1,4 +1,6 @@
+import license from "rollup-plugin-license";
 import { defineConfig } from "tsdown";
+import { writeCommonJsEntry } from "./scripts/commonjs-entry.js";
 import { writeSingleFiles } from "./scripts/single-file.js";
 
 const common = { fixedExtension: false, dts: true, logLevel: "warn" };
@@ -8,6 +10,7 @@ export default defineConfig([
   {
     ...common,
     entry: { runtime: "src/runtime/index.ts" },
+    format: ["esm", "cjs"],
     platform: "neutral",
     target: "es2022",
     hooks: { "build:done": ({ options }) => writeSingleFiles(`${options.outDir}/templates`) },
@@ -22,9 +25,15 @@ export default defineConfig([
     platform: "node",
     // Libraries are bundled, as one file loads much faster than their hundreds. Only native code cannot be.
     deps: {
-      alwaysBundle: (id, importer) =>
-        /^@typescript-eslint\/(scope-manager|types)/.test(id) && !importer?.endsWith(".d.ts"),
       onlyBundle: false,
+      // No public type mentions these, and their declarations would pull in all of TypeScript's.
+      neverBundle: (id, importer) => id.startsWith("@typescript-eslint/") && !!importer?.endsWith(".d.ts"),
+    },
+    plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-NOTICES.txt", multipleVersions: true } })],
+    hooks: {
+      "build:done": ({ options }) => {
+        for (const name of ["codemod", "eslint-plugin"]) writeCommonJsEntry(options.outDir, name);
+      },
     },
     // Their ES module builds can be trimmed to the parts in use.
     inputOptions: { resolve: { mainFields: ["module", "main"] } },

@@ -31,6 +31,3 @@ const plugin: Plugin = {
 };
 
 export default plugin;
-
-// What `require` gives a CommonJS config file.
-export { plugin as "module.exports" };
