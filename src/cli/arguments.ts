@@ -25,6 +25,7 @@ export interface MigrateArguments extends SharedArguments {
 export interface CheckArguments extends SharedArguments {
   readonly strict: boolean;
   readonly staged: boolean;
+  readonly forceIgnore: boolean;
   readonly format: Format;
 }
 
@@ -47,6 +48,7 @@ export function parseCheckArguments(args: string[]): CheckArguments {
     ...SHARED,
     strict: { type: "boolean" },
     staged: { type: "boolean" },
+    "force-ignore": { type: "boolean" },
     format: { type: "string" },
   });
   const { strict = false, staged = false } = values;
@@ -59,6 +61,7 @@ export function parseCheckArguments(args: string[]): CheckArguments {
     ignore: patterns(values.ignore),
     strict,
     staged,
+    forceIgnore: values["force-ignore"] ?? false,
     format,
   };
 }

@@ -1,6 +1,7 @@
 import { checkProject, type CheckResult } from "../codemods/check-project.ts";
-import { findFiles } from "../project/find-files.ts";
+import { findFiles, withoutPrivileges } from "../project/find-files.ts";
 import { ignoreRules } from "../project/ignore-rules.ts";
+import { projectTop } from "../project/repository.ts";
 import { stagedFiles } from "../project/staged-files.ts";
 import type { CheckArguments } from "./arguments.ts";
 import { github } from "./formats/github.ts";
@@ -17,7 +18,8 @@ export function runCheck(args: CheckArguments): number {
   const cwd = process.cwd();
   const targets = args.paths.length > 0 ? args.paths : [cwd];
   const excluded = args.ignore.length > 0 ? [ignoreRules(cwd, args.ignore)] : [];
-  const selection = args.staged ? stagedFiles(cwd, targets, excluded) : findFiles(targets, excluded);
+  const found = args.staged ? stagedFiles(cwd, targets, excluded) : findFiles(targets, excluded);
+  const selection = args.forceIgnore ? withoutPrivileges(found, projectTop(cwd)) : found;
   const result = withProgress("Checking", (progress) => checkProject(selection, args, progress));
 
   process.stdout.write(FORMATTERS[args.format](messagesOf(result)));

@@ -13,6 +13,7 @@ Migrating
 Checking
   --strict                    Want the wrapper on every handler and server, as the migration does
   --staged                    Judge the files staged in git, as they are staged
+  --force-ignore              Skip tests, build output and bundles among named files too, as a hook wants
   --format <name>             stylish (the default), json, github or sarif
 
 Both
@@ -22,7 +23,7 @@ Both
   -v, --version
 
 Paths default to the current folder. Inside a folder, tests, build output, bundles and whatever
-git ignores are skipped. A path that you name is always taken.
+git ignores are skipped. A path that you name is taken all the same.
 
 Exit codes
   0  migrated, or nothing to report

@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { isCode, isOwnSource, isSideFolder, isToolConfig } from "./file-kinds.ts";
-import { buildFoldersOf, isCompiledInPlace } from "./generated-code.ts";
+import { buildFoldersOf, isCompiledInPlace, ownSourcesAmong } from "./generated-code.ts";
 import { gitignoreIn, gitignoresAbove, type IgnoreRules, isIgnored, rulesInside } from "./ignore-rules.ts";
 import { type Problem, problemOf } from "./problem.ts";
 import { readStored, type StoredText } from "./source-text.ts";
@@ -44,6 +44,17 @@ export function findFiles(targets: readonly string[], excluded: readonly IgnoreR
     built,
     problems,
     read: readStored,
+  };
+}
+
+/** Holds named files to the rules of a search from `top`, for when a tool named them and not a person. */
+export function withoutPrivileges(selection: Selection, top: string): Selection {
+  const { files, named } = selection;
+  const kept = new Set(ownSourcesAmong([...named], top));
+  return {
+    ...selection,
+    files: files.filter((file) => kept.has(file) || !named.has(file)),
+    named: new Set(),
   };
 }
 

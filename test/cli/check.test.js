@@ -29,6 +29,17 @@ test("a project with no server is an error, but a named path with none is clean"
   expect(runCli(project, "check", "index.js", "package.json")).toEqual({ status: 0, stdout: "", stderr: "" });
 });
 
+test("--force-ignore skips named files that a search would skip", () => {
+  const others = {
+    "test/a.js": BARE_SERVER,
+    "dist/a.js": BARE_SERVER,
+    "all.js": `// node_modules/a.js\n${BARE_SERVER}`,
+  };
+  const args = ["check", "index.js", ...Object.keys(others)];
+  expect(runCli(bare(others), ...args).stdout).toContain("in 4 files");
+  expect(runCli(bare(others), ...args, "--force-ignore").stdout).toContain("in 1 file");
+});
+
 test.each([
   ["a BOM and CRLF", `\uFEFF${BARE_SERVER.replaceAll("\n", "\r\n")}`],
   ["UTF-16", Buffer.from(`\uFEFF${BARE_SERVER}`, "utf16le")],

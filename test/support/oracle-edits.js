@@ -17,6 +17,9 @@ export function knownEdits(program, same) {
     if (calls(node, "hardenServer")) return [node.arguments[0]];
     if (calls(node, "reconnecting")) return [node.arguments[0].body];
     if (calls(node, "failure")) return withOrWithoutAwait(node.arguments[1]);
+    // In place of a handler that only logged, or of an exit that claimed success.
+    if (isRuntime(node, "fatal")) return onlyLogs(original) ? [original] : [];
+    if (calls(node, "fatal") || exitCodeOf(node) === 1) return exitCodeOf(original) === 0 ? [original] : [];
     return UNDO[node.type]?.(node, original) ?? [];
   }
 
@@ -36,11 +39,28 @@ export function knownEdits(program, same) {
         { ...method, params, body, async, returnType, typeParameters },
       ];
     },
+    ReturnStatement: (node) => (calls(node.argument, "fatal") ? [{ ...node, argument: null }] : []),
+    CatchClause: (node) => (isFatalFor(node.param, node.body) ? [{ ...node, param: null }] : []),
+    FunctionExpression: (node) => (isFatalFor(node.params[0], node.body) ? [{ ...node, params: [] }] : []),
+    ArrowFunctionExpression(node, original) {
+      if (!isFatalFor(node.params[0], node.body)) return [];
+      const first = node.body.body?.length === 2 ? node.body.body[0].expression : undefined;
+      const bodies = [node, { ...node, body: first, expression: original.expression }];
+      const named = first ? withOrWithoutAwait(first).flatMap((call) => call.callee ?? []) : [];
+      return [...bodies.slice(1), ...bodies.map((each) => ({ ...each, params: [] })), ...named];
+    },
     ExportDefaultDeclaration: (node) =>
       calls(node.declaration, "harden")
         ? [{ ...node, declaration: { ...handlerIn(node.declaration), type: "FunctionDeclaration" } }]
         : [],
   };
+
+  /** Whether some code hands this error to `fatal`. */
+  const isFatalFor = (error, node) =>
+    !!error &&
+    (calls(node, "fatal")
+      ? node.arguments[0].name === error.name
+      : childrenOf(node).some((child) => isFatalFor(error, child)));
 
   function isInserted(node) {
     if (node.type === "StaticBlock")
@@ -76,6 +96,21 @@ function runtimeBindings(statement) {
   const [{ id, init } = {}] = statement.declarations ?? [];
   const requiresRuntime = init?.callee?.name === "require" && RUNTIME.test(init.arguments[0]?.value);
   return requiresRuntime ? id.properties.map(({ key, value }) => [value.name, key.name]) : [];
+}
+
+const dotted = (node) => (node?.object ? `${dotted(node.object)}.${node.property.name}` : node?.name);
+const exitCodeOf = (node) =>
+  dotted(node.callee) === "process.exit" ? (node.arguments[0] ?? { value: 0 }).value : undefined;
+
+function onlyLogs(handler) {
+  const { body } = handler;
+  if (!body) return /^console\./.test(dotted(handler.callee ?? handler));
+  return (
+    body.body?.length === 0 ||
+    body.type === "NullLiteral" ||
+    body.name === "undefined" ||
+    body.operator === "void"
+  );
 }
 
 const isTrue = (property, name) => property.key?.name === name && property.value?.value === true;
