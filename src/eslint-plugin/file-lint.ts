@@ -17,7 +17,7 @@ type Context = Pick<TSESLint.RuleContext<string, []>, "cwd" | "filename" | "id" 
 type Report = TSESLint.ReportDescriptor<string>;
 
 const MISSING_RUNTIME =
-  " The fix needs the runtime, which this package lacks: run `npx mcp-harden` to add it.";
+  " The fix needs the runtime file, which is missing: run the mcp-harden migration to write it.";
 
 /**
  * One pass of all the enabled rules over one file. It parses the text as the CLI does and leaves ESLint's
@@ -91,7 +91,7 @@ export class FileLint {
 
     return found.map(({ check, finding }) => {
       const { range, messageId, suggestion } = finding;
-      const data = { ...finding.data, advice: isStranded(finding) ? MISSING_RUNTIME : "" };
+      const data = { ...finding.data, missingRuntime: isStranded(finding) ? MISSING_RUNTIME : "" };
       const fix = plan.fixes.get(finding);
       const suggested = plan.suggestions.get(finding);
       const report: Report = {

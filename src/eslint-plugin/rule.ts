@@ -18,7 +18,7 @@ const createRule = RuleCreator(
 const lints = new WeakMap<object, FileLint>();
 
 export function ruleOf(check: Check): TSESLint.RuleModule<string, Options> {
-  const messages = Object.entries(check.messages).map(([id, text]) => [id, `${text}{{advice}}`]);
+  const messages = Object.entries(check.messages).map(([id, text]) => [id, `${text}{{missingRuntime}}`]);
   return createRule<Options, string>({
     name: check.name,
     meta: {

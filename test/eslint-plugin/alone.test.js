@@ -1,0 +1,147 @@
+// Nothing here may load typescript-eslint: these projects have no parser but ESLint's own.
+import path from "node:path";
+import js from "@eslint/js";
+import { expect, test } from "vitest";
+import plugin from "../../src/eslint-plugin/index.ts";
+import { findFiles } from "../../src/project/find-files.ts";
+import { eslintIn, linesOf, lintFile, projectWithRuntime } from "../support/eslint.js";
+import { makeProject, runCli, writeFiles } from "../support/project.js";
+import { HEAD, tangledServer, tool } from "./servers.js";
+
+const FILE = "src/server.ts";
+const lint = (code, options) => lintFile(projectWithRuntime({ [FILE]: code }), FILE, options);
+
+test("TypeScript gets the messages of `check`, at the same places", async () => {
+  const project = projectWithRuntime({ [FILE]: `\uFEFF// 👋\n${tangledServer(2)}`.replaceAll("\n", "\r\n") });
+  const [expected] = JSON.parse(runCli(project, "check", "--strict", "--format", "json").stdout);
+  const essence = ({ ruleId, messageId, message, line, column, endLine, endColumn }) => [
+    ruleId,
+    messageId,
+    message,
+    line,
+    column,
+    endLine,
+    endColumn,
+  ];
+  expect((await lintFile(project, FILE)).messages.map(essence)).toEqual(expected.messages.map(essence));
+});
+
+test("recommended accepts a handler that recovers by itself, and strict does not", async () => {
+  const code = `${HEAD}server.tool("list", async () => {
+  try {
+    return await list();
+  } catch {
+    return { content: [{ type: "text", text: "Listing failed" }], isError: true };
+  }
+});\n`;
+  expect(linesOf(await lint(code, { configs: [plugin.configs.recommended] }))).toEqual([]);
+  expect(linesOf(await lint(code))).toEqual(["3 require-recovery", "4 require-recovery"]);
+});
+
+test("the project's other rules still see JavaScript, and leave TypeScript and its comments alone", async () => {
+  const comments = "// eslint-disable-next-line @typescript-eslint/no-explicit-any, no-console\n";
+  const project = makeProject({ "a.js": "debugger;\n", "b.ts": `${comments}let unused: any;\ndebugger;\n` });
+  const configs = [js.configs.recommended, plugin.configs.strict];
+  const results = await eslintIn(project, { configs, fix: true }).lintFiles(".");
+  expect(results.map((result) => [linesOf(result), result.output])).toEqual([
+    [["1 no-debugger"], undefined],
+    [[], undefined],
+  ]);
+});
+
+test("eslint-disable comments hold in TypeScript, and an unused one is reported", async () => {
+  const disable = "// eslint-disable-next-line mcp-harden/require-recovery\n";
+  const result = await lint(HEAD + disable + tool("list") + disable + "let id: string;\n");
+  expect(linesOf(result)).toEqual(["3 require-recovery", expect.stringMatching(/^6 Unused eslint-disable/)]);
+});
+
+test("a server that does not parse is reported once, where it breaks", async () => {
+  const { messages } = await lint(`${HEAD}// eslint-disable-line\nconst = 1;\n`);
+  expect(messages).toMatchObject([{ messageId: "unparsed", line: 5, column: 7 }]);
+});
+
+test("an unknown option is refused", async () => {
+  const configs = [
+    plugin.configs.strict,
+    { rules: { "mcp-harden/require-recovery": ["error", { strikt: true }] } },
+  ];
+  await expect(lint(HEAD, { configs })).rejects.toThrow("strikt");
+});
+
+test.each([
+  [
+    "src/",
+    {
+      "src/index.ts": HEAD,
+      "src/index.js": HEAD,
+      "tsconfig.json": { compilerOptions: { outDir: "lib" } },
+      "lib/a.js": HEAD,
+    },
+  ],
+  ["only what was built", undefined],
+])("the config takes the files that the CLI takes, in a package with %s", async (_, sources) => {
+  const names = [
+    ...[
+      "test",
+      "tests",
+      "src/unit-tests",
+      "src/spec/deep",
+      "e2e",
+      "fixtures",
+      "vendor",
+      "src/__mocks__",
+      ".cache",
+      "dist",
+      "build",
+    ].map((folder) => `${folder}/a.js`),
+    ...["a.test.ts", "a.spec.mjs", "a.min.js", "a.d.ts", ".hidden.js"],
+    ...(sources
+      ? [
+          "src/tools/tests/a.ts",
+          "src/tools/tests/a.test.ts",
+          "tools/test/a.js",
+          "src/build/a.ts",
+          "src/latest/a.ts",
+          "src/a.test.data.ts",
+          "src/a.cts",
+          "src/a.tsx",
+          "src/a.jsx",
+        ]
+      : []),
+  ];
+  const project = makeProject({
+    "package.json": {},
+    ...Object.fromEntries(names.map((name) => [name, HEAD])),
+    ...sources,
+  });
+  const results = await eslintIn(project).lintFiles(".");
+  const reported = results.filter(({ errorCount }) => errorCount > 0).map(({ filePath }) => filePath);
+  expect(reported.sort()).toEqual(findFiles([project], []).files);
+  expect(reported).toContain(path.join(project, sources ? "src/tools/tests/a.ts" : "dist/a.js"));
+});
+
+test("a long-lived ESLint sees a helper change, and the runtime arrive", async () => {
+  const helper = (flag) =>
+    `export const oops = (text: string) => ({ content: [{ type: "text", text }]${flag} });\n`;
+  const code = `import { oops } from "./replies.js";
+export async function list() {
+  try {
+    return await load();
+  } catch (error) {
+    return oops(\`Error: \${error}\`);
+  }
+}\n`;
+  const project = makeProject({
+    "package.json": { type: "module" },
+    [FILE]: code,
+    "src/replies.ts": helper(""),
+  });
+  const eslint = eslintIn(project);
+  const messages = async () => (await eslint.lintText(code, { filePath: FILE }))[0].messages;
+  expect((await messages()).map(({ fix }) => !!fix)).toEqual([false]);
+  expect(runCli(project).status).toBe(0);
+  writeFiles(project, { [FILE]: code, "src/replies.ts": helper("") });
+  expect((await messages()).map(({ fix }) => !!fix)).toEqual([true]);
+  writeFiles(project, { "src/replies.ts": helper(", isError: true") });
+  expect(await messages()).toEqual([]);
+});
