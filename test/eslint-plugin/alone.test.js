@@ -84,12 +84,12 @@ test.each([
     ...[
       "test",
       "tests",
-      "src/unit-tests",
-      "src/spec/deep",
+      "unit-tests",
+      "spec/deep",
       "e2e",
       "fixtures",
       "vendor",
-      "src/__mocks__",
+      "__mocks__",
       ".cache",
       "dist",
       "build",
@@ -97,6 +97,7 @@ test.each([
     ...["a.test.ts", "a.spec.mjs", "a.min.js", "a.d.ts", ".hidden.js"],
     ...(sources
       ? [
+          "src/spec/deep/a.ts",
           "src/tools/tests/a.ts",
           "src/tools/tests/a.test.ts",
           "tools/test/a.js",

@@ -6,22 +6,37 @@ import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
 import { commitAll, installTools, isolatedProject, packBuilt, run, succeed } from "../support/installs.js";
 import { blocksUnder } from "../support/markdown.js";
 import { readFile, ROOT } from "../support/project.js";
-import { expectHookToGuard, recipe } from "./commits.js";
+import { expectHookToGuard, recipe } from "../support/commits.js";
 
 let modules;
 beforeAll(async () => {
-  modules = await installTools(await packBuilt(), "husky@9", "lint-staged@16", "lefthook@2", "oxlint@1.100.0", "eslint@~10.9.1");
+  modules = await installTools(
+    await packBuilt(),
+    "husky@9",
+    "lint-staged@16",
+    "lefthook@2",
+    "oxlint@1.100.0",
+    "eslint@~10.9.1",
+  );
 });
 
 function projectWith(files) {
-  const project = isolatedProject({ "package.json": MODULE_PACKAGE, ".gitignore": "node_modules\n", ...files });
+  const project = isolatedProject({
+    "package.json": MODULE_PACKAGE,
+    ".gitignore": "node_modules\n",
+    ...files,
+  });
   symlinkSync(modules, path.join(project, "node_modules"), "junction");
   return project;
 }
 
 test.each([
   ["husky", ["husky"], { ".husky/pre-commit": recipe("husky") }],
-  ["husky with lint-staged", ["husky"], { ".husky/pre-commit": "lint-staged\n", ".lintstagedrc.json": recipe("husky with lint-staged") }],
+  [
+    "husky with lint-staged",
+    ["husky"],
+    { ".husky/pre-commit": "lint-staged\n", ".lintstagedrc.json": recipe("husky with lint-staged") },
+  ],
   ["lefthook", ["lefthook", "install"], { "lefthook.yml": recipe("lefthook") }],
 ])("%s blocks a bad commit and passes the fixed one", async (_, [program, ...args], files) => {
   const project = await commitAll(projectWith(files));
@@ -30,10 +45,18 @@ test.each([
 });
 
 test("the oxlint config names every rule, and checks sources but not tests", async () => {
-  expect(Object.keys(JSON.parse(recipe("oxlint")).rules).sort()).toEqual(Object.keys(plugin.configs.strict.rules).sort());
-  const project = projectWith({ ".oxlintrc.json": recipe("oxlint"), "index.ts": BARE_SERVER, "test/a.ts": BARE_SERVER });
+  expect(Object.keys(JSON.parse(recipe("oxlint")).rules).sort()).toEqual(
+    Object.keys(plugin.configs.strict.rules).sort(),
+  );
+  const project = projectWith({
+    ".oxlintrc.json": recipe("oxlint"),
+    "index.ts": BARE_SERVER,
+    "test/a.ts": BARE_SERVER,
+  });
   const { stdout } = await run(project, [path.join(modules, ".bin/oxlint"), "--format", "json"]);
-  expect(JSON.parse(stdout).diagnostics.map(({ filename, code }) => `${filename} ${code}`)).toEqual(Array(2).fill("index.ts mcp-harden(require-recovery)"));
+  expect(JSON.parse(stdout).diagnostics.map(({ filename, code }) => `${filename} ${code}`)).toEqual(
+    Array(2).fill("index.ts mcp-harden(require-recovery)"),
+  );
 });
 
 test.each([

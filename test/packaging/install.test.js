@@ -12,7 +12,10 @@ const SLOW = 900_000;
 let clone, tarball, pnpm;
 beforeAll(async () => {
   clone = await freshClone();
-  const [packed, tools] = await Promise.all([succeed(clone, ["npm", "pack", "--json"]), installTools("pnpm@10")]);
+  const [packed, tools] = await Promise.all([
+    succeed(clone, ["npm", "pack", "--json"]),
+    installTools("pnpm@10"),
+  ]);
   tarball = path.join(clone, JSON.parse(packed)[0].filename);
   pnpm = path.join(tools, ".bin/pnpm");
 }, SLOW);
@@ -21,7 +24,12 @@ async function installed(manager, specs, files) {
   const project = isolatedProject({ "package.json": MODULE_PACKAGE, ...files });
   // Beside the project, so that it is removed with it.
   const store = ["--store-dir", path.join(project, "../store")];
-  await succeed(project, manager === "npm" ? ["npm", "install", "--save-dev", ...specs] : [pnpm, "add", "--save-dev", ...store, ...specs]);
+  await succeed(
+    project,
+    manager === "npm"
+      ? ["npm", "install", "--save-dev", ...specs]
+      : [pnpm, "add", "--save-dev", ...store, ...specs],
+  );
   return project;
 }
 
@@ -29,31 +37,57 @@ async function installed(manager, specs, files) {
 const npx = (project, ...args) => run(project, ["npx", "--offline", "--no", "--", ...args]);
 
 describe.each(["npm", "pnpm"])("with %s", (manager) => {
-  test.each(["the tarball", "a git URL"])("from %s, it migrates a project that has neither TypeScript nor ESLint", async (source) => {
-    const spec = source === "the tarball" ? tarball : `git+${pathToFileURL(clone)}`;
-    const files = { "index.js": BARE_SERVER, "pnpm-workspace.yaml": "onlyBuiltDependencies: [mcp-harden]\n" };
-    const project = await installed(manager, [spec], files);
-    const names = readdirSync(path.join(project, "node_modules", manager === "npm" ? "" : ".pnpm"));
-    expect(names.filter((name) => /typescript|eslint/.test(name))).toEqual([]);
+  test.each(["the tarball", "a git URL"])(
+    "from %s, it migrates a project that has neither TypeScript nor ESLint",
+    async (source) => {
+      const spec = source === "the tarball" ? tarball : `git+${pathToFileURL(clone)}`;
+      const files = {
+        "index.js": BARE_SERVER,
+        "pnpm-workspace.yaml": "onlyBuiltDependencies: [mcp-harden]\n",
+      };
+      const project = await installed(manager, [spec], files);
+      const names = readdirSync(path.join(project, "node_modules", manager === "npm" ? "" : ".pnpm"));
+      expect(names.filter((name) => /typescript|eslint/.test(name))).toEqual([]);
 
-    expect((await npx(project, "mcp-harden", "check")).status).toBe(1);
-    expect((await npx(project, "mcp-harden")).status).toBe(0);
-    expect(readFile(project, "index.js")).toContain('harden("ping", ');
-    await succeed(project, ["node", "mcp-harden.mjs"]);
-    expect(await npx(project, "mcp-harden", "check", "--strict")).toMatchObject({ status: 0, output: "" });
-  }, SLOW);
+      expect((await npx(project, "mcp-harden", "check")).status).toBe(1);
+      expect((await npx(project, "mcp-harden")).status).toBe(0);
+      expect(readFile(project, "index.js")).toContain('harden("ping", ');
+      await succeed(project, ["node", "mcp-harden.mjs"]);
+      expect(await npx(project, "mcp-harden", "check", "--strict")).toMatchObject({ status: 0, output: "" });
+    },
+    SLOW,
+  );
 
-  test("on TypeScript 7, the migrated project compiles and the plugin checks it", async () => {
-    const project = await installed(manager, [tarball, "typescript@7", "eslint@~10.9.1", "@modelcontextprotocol/sdk@1", "zod@4", "@types/node@20"], {
-      "src/index.ts": `${BARE_SERVER}export type Tools = "ping";\n`,
-      "eslint.config.js": 'import mcpHarden from "mcp-harden/eslint-plugin";\nexport default [mcpHarden.configs.strict];\n',
-      "tsconfig.json": { compilerOptions: { module: "NodeNext", strict: true, skipLibCheck: true, types: ["node"], rootDir: "src", outDir: "dist" }, include: ["src"] },
-    });
-    expect((await npx(project, "eslint")).stdout).toContain("mcp-harden/require-recovery");
-    expect((await npx(project, "mcp-harden")).status).toBe(0);
-    expect(await npx(project, "tsc")).toMatchObject({ status: 0, output: "" });
-    expect(await npx(project, "eslint")).toMatchObject({ status: 0, output: "" });
-  }, SLOW);
+  test(
+    "on TypeScript 7, the migrated project compiles and the plugin checks it",
+    async () => {
+      const project = await installed(
+        manager,
+        [tarball, "typescript@7", "eslint@~10.9.1", "@modelcontextprotocol/sdk@1", "zod@4", "@types/node@20"],
+        {
+          "src/index.ts": `${BARE_SERVER}export type Tools = "ping";\n`,
+          "eslint.config.js":
+            'import mcpHarden from "mcp-harden/eslint-plugin";\nexport default [mcpHarden.configs.strict];\n',
+          "tsconfig.json": {
+            compilerOptions: {
+              module: "NodeNext",
+              strict: true,
+              skipLibCheck: true,
+              types: ["node"],
+              rootDir: "src",
+              outDir: "dist",
+            },
+            include: ["src"],
+          },
+        },
+      );
+      expect((await npx(project, "eslint")).stdout).toContain("mcp-harden/require-recovery");
+      expect((await npx(project, "mcp-harden")).status).toBe(0);
+      expect(await npx(project, "tsc")).toMatchObject({ status: 0, output: "" });
+      expect(await npx(project, "eslint")).toMatchObject({ status: 0, output: "" });
+    },
+    SLOW,
+  );
 });
 
 describe("the entry points", () => {
@@ -91,24 +125,43 @@ void mcpHarden.configs.all;`;
       "config.mts": `import mcpHarden from "mcp-harden/eslint-plugin";\n${body}`,
       "config.cts": `import mcpHarden = require("mcp-harden/eslint-plugin");\n${body}`,
     });
-    expect(await tsc("--module", "node16", "--noEmit", "config.mts", "config.cts")).toMatchObject({ status: 0, output: "" });
+    expect(await tsc("--module", "node16", "--noEmit", "config.mts", "config.cts")).toMatchObject({
+      status: 0,
+      output: "",
+    });
   });
 
-  test.each(["require.resolve", "import.meta.resolve"])("jscodeshift takes the transform that %s finds", async (resolve) => {
-    writeFiles(project, { "src/server.mjs": BARE_SERVER });
-    const type = resolve === "require.resolve" ? "commonjs" : "module";
-    const found = await succeed(project, ["node", "--input-type", type, "-e", `console.log(${resolve}("mcp-harden/codemod"))`]);
-    const transform = found.trim().replace(/^file:\/\//, "");
-    expect((await npx(project, "jscodeshift", "--fail-on-error", "--extensions=mjs", "-t", transform, "src")).status).toBe(0);
-    expect(readFile(project, "src/server.mjs")).toContain('harden("ping", ');
-  });
+  test.each(["require.resolve", "import.meta.resolve"])(
+    "jscodeshift takes the transform that %s finds",
+    async (resolve) => {
+      writeFiles(project, { "src/server.mjs": BARE_SERVER });
+      const type = resolve === "require.resolve" ? "commonjs" : "module";
+      const found = await succeed(project, [
+        "node",
+        "--input-type",
+        type,
+        "-e",
+        `console.log(${resolve}("mcp-harden/codemod"))`,
+      ]);
+      const transform = found.trim().replace(/^file:\/\//, "");
+      expect(
+        (await npx(project, "jscodeshift", "--fail-on-error", "--extensions=mjs", "-t", transform, "src"))
+          .status,
+      ).toBe(0);
+      expect(readFile(project, "src/server.mjs")).toContain('harden("ping", ');
+    },
+  );
 
   test("every bundled library has its licence in the notices, and every rule its page", () => {
     const root = path.join(project, "node_modules/mcp-harden");
-    const code = readdirSync(path.join(root, "dist")).filter((name) => name.endsWith(".js")).map((name) => readFile(root, `dist/${name}`));
+    const code = readdirSync(path.join(root, "dist"))
+      .filter((name) => name.endsWith(".js"))
+      .map((name) => readFile(root, `dist/${name}`));
     const regions = code.join("").matchAll(/^\/\/#region .*node_modules\/((?:@[^/]+\/)?[^/]+)/gm);
     const notices = readFile(root, "dist/THIRD-PARTY-NOTICES.txt").split(/^(?=Name: )/m);
-    const noticed = notices.filter((notice) => /copyright/i.test(notice)).map((notice) => /^Name: (.*)/.exec(notice)[1]);
+    const noticed = notices
+      .filter((notice) => /copyright/i.test(notice))
+      .map((notice) => /^Name: (.*)/.exec(notice)[1]);
     const bundled = [...new Set(Array.from(regions, ([, name]) => name))];
     expect(bundled).toContain("@typescript-eslint/scope-manager");
     expect(noticed).toEqual(expect.arrayContaining(bundled));

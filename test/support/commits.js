@@ -1,8 +1,8 @@
 import { expect } from "vitest";
-import { BARE_SERVER } from "../support/bare-server.js";
-import { run, succeed } from "../support/installs.js";
-import { blocksUnder } from "../support/markdown.js";
-import { migrate, readFile, ROOT, writeFiles } from "../support/project.js";
+import { BARE_SERVER } from "./bare-server.js";
+import { run, succeed } from "./installs.js";
+import { blocksUnder } from "./markdown.js";
+import { migrate, readFile, ROOT, writeFiles } from "./project.js";
 
 /** The recipe as the manual prints it. */
 export function recipe(heading) {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
 import { commitAll, freshClone, isolatedProject, run, succeed } from "../support/installs.js";
 import { ROOT, writeFiles } from "../support/project.js";
-import { expectHookToGuard, recipe } from "./commits.js";
+import { expectHookToGuard, recipe } from "../support/commits.js";
 
 test("pre-commit builds the hook from a clone, blocks a bad commit and passes the fixed one", async () => {
   if ((await run(ROOT, ["pre-commit", "--version"])).status !== 0)
@@ -13,7 +13,9 @@ test("pre-commit builds the hook from a clone, blocks a bad commit and passes th
   const clone = await freshClone();
   const commit = (await succeed(clone, ["git", "rev-parse", "HEAD"])).trim();
   const config = recipe("pre-commit").replace("/path/to/mcp-harden", clone).replace("COMMIT", `"${commit}"`);
-  const project = await commitAll(isolatedProject({ "package.json": MODULE_PACKAGE, ".pre-commit-config.yaml": config }));
+  const project = await commitAll(
+    isolatedProject({ "package.json": MODULE_PACKAGE, ".pre-commit-config.yaml": config }),
+  );
   const env = { PRE_COMMIT_HOME: path.join(project, "../cache") };
   await succeed(project, ["pre-commit", "install", "--install-hooks"], env);
   await expectHookToGuard(project, env);
@@ -23,4 +25,4 @@ test("pre-commit builds the hook from a clone, blocks a bad commit and passes th
   await succeed(project, ["git", "commit", "--no-verify", "--message", "Slip past the hook"]);
   const all = await run(project, ["pre-commit", "run", "--all-files"], env);
   expect([all.status, all.output]).toEqual([1, expect.stringContaining("second.js")]);
-}, 900_000);
+});
