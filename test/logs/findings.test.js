@@ -102,6 +102,21 @@ describe("a daily window", () => {
     expect(findingsIn(records)).toMatchObject([{ from: "17:15", to: "17:45", badDays: 12 }]);
   });
 
+  test("is found in one week of a seldom called tool, for each of ten seeds", () => {
+    const timeouts = [0, 1, 2, 3, 4, 6].flatMap((day) =>
+      [4, 16, 28, 40, 52].map((minute) =>
+        call(START + day * DAY + 17 * HOUR + minute * MINUTE, "search", failed("timeout")),
+      ),
+    );
+    for (let seed = 0; seed < 10; seed++) {
+      const records = [...traffic(seeded(seed), { days: 7, perDay: 30 }), ...timeouts];
+      // With so few calls, a chance timeout just before the window cannot be told from the window.
+      expect(findingsIn(records)).toMatchObject([
+        { from: expect.toBeOneOf(["16:30", "17:00"]), to: "18:00" },
+      ]);
+    }
+  });
+
   test("may be one of several, and may be of cancellations or retries", () => {
     const plants = [daily(3, 1, { outcome: "retried" }), daily(9, 2, { outcome: "cancelled" }), daily(17, 1)];
     const plant = (time, day) => plants.map((one) => one(time, day)).find(Boolean);

@@ -23,6 +23,12 @@ export interface Recurrence extends Window {
   chance: number;
 }
 
+/** What makes a window bad on one day: this share of its calls, and this many of them. */
+interface Bar {
+  share: number;
+  count: number;
+}
+
 export function scanForWindow(cells: readonly Cell[], endings: readonly Ending[]): Recurrence | undefined {
   const typical = typicalDay(cells, endings);
   const window = worstWindow(typical);
@@ -37,17 +43,15 @@ export function scanForWindow(cells: readonly Cell[], endings: readonly Ending[]
 
   // Days are cut opposite the window, so that one outage across midnight is not two bad days.
   const opposite = Math.floor(start + length / 2 + QUARTERS / 2) % QUARTERS;
+  const days = splitIntoDays(cells, opposite)
+    .map((cellsOfDay) => toDay(cellsOfDay, endings))
+    .filter((day) => day.calls.within(start, length) > 0);
   const crowding = crowdingOf(typical, window);
   // To stand out, a window must beat the day that it is part of. To be counted, the other hours.
-  const standsOut = dividingRate(overall, inside);
-  const counts = dividingRate(outside, inside);
-  const found = { ...window, badDays: 0, days: 0 };
+  const standsOut = { share: dividingRate(overall, inside), count: Math.ceil(bad / days.length / 2) };
+  const counts = { share: dividingRate(outside, inside), count: 1 };
   const trial = { days: 0, hits: 0, expected: 0 };
-  for (const cellsOfDay of splitIntoDays(cells, opposite)) {
-    const day = toDay(cellsOfDay, endings);
-    if (day.calls.within(start, length) === 0) continue;
-    found.days++;
-    if (isBad(day, start, length, counts)) found.badDays++;
+  for (const day of days) {
     const luck = chanceOfBadWindow(day, window, standsOut, crowding);
     // A day that was bad everywhere or nowhere says nothing about the hour.
     if (luck === 0 || luck > 0.9) continue;
@@ -56,8 +60,14 @@ export function scanForWindow(cells: readonly Cell[], endings: readonly Ending[]
     if (isBad(day, start, length, standsOut)) trial.hits++;
   }
   if (trial.hits < MIN_DAYS) return undefined;
-  const looks = (LOOKS_PER_WINDOW * QUARTERS) / length;
-  return { ...found, chance: looks * chanceOfAtLeast(trial.hits, trial.days, trial.expected / trial.days) };
+  // Few long windows fit in a day, but they have the most ways to trim their edges to the failures.
+  const looks = Math.max((LOOKS_PER_WINDOW * QUARTERS) / length, QUARTERS);
+  return {
+    ...window,
+    days: days.length,
+    badDays: days.filter((day) => isBad(day, start, length, counts)).length,
+    chance: looks * chanceOfAtLeast(trial.hits, trial.days, trial.expected / trial.days),
+  };
 }
 
 /** All days laid over one another, with the worst scaled down so that no single outage decides. */
@@ -95,9 +105,9 @@ function rate(bad: number, calls: number): number {
   return (bad + 0.5) / (calls + 1);
 }
 
-function isBad(day: Day, start: number, length: number, threshold: number): boolean {
+function isBad(day: Day, start: number, length: number, bar: Bar): boolean {
   const bad = day.bad.within(start, length);
-  return bad > 0 && bad >= threshold * day.calls.within(start, length);
+  return bad >= bar.count && bad >= bar.share * day.calls.within(start, length);
 }
 
 /**
@@ -117,14 +127,15 @@ function crowdingOf({ calls, bad }: Day, { start, length }: Window): number {
  * The chance that this day's failures would make the window bad if the hour did not matter: the
  * greater of two, for failures that strike calls one by one and for bursts that land anywhere.
  */
-function chanceOfBadWindow(day: Day, { start, length }: Window, threshold: number, crowding: number): number {
+function chanceOfBadWindow(day: Day, { start, length }: Window, bar: Bar, crowding: number): number {
   const calls = day.calls.within(start, length);
-  const oneByOne = chanceOfAtLeast(Math.ceil(threshold * calls), calls, day.bad.total / day.calls.total);
+  const needed = Math.max(bar.count, Math.ceil(bar.share * calls));
+  const oneByOne = chanceOfAtLeast(needed, calls, day.bad.total / day.calls.total);
   let badStarts = 0;
   let usedStarts = 0;
   for (let other = 0; other < QUARTERS; other++) {
     if (day.calls.within(other, length) > 0) usedStarts++;
-    if (isBad(day, other, length, threshold)) badStarts++;
+    if (isBad(day, other, length, bar)) badStarts++;
   }
   return Math.max(oneByOne, badStarts * Math.max(1 / usedStarts, crowding));
 }
