@@ -93,6 +93,7 @@ describe("is certain", () => {
     `${MAIN} main().catch(console.error); process.on("SIGINT", () => process.exit(1));`,
     `${HTTP} async function main() { app.listen(3000); } main().catch(console.error);`,
     `${HTTP} async function main() { if (http) { app.listen(3000); return; } ${CONNECT} } main().catch(console.error);`,
+    `${HTTP} server.connect(new StreamableHTTPServerTransport({})).then(() => app.listen(1)).catch(console.error);`,
     `import { serveStdio } from "@modelcontextprotocol/server/stdio"; try { serveStdio(make); } catch {}`,
     `import { FastMCP } from "fastmcp"; new FastMCP({}).start({ transportType: "stdio" }).catch(console.error);`,
     `import { MCPServer } from "mcp-framework"; new MCPServer().start().catch(console.error);`,

@@ -1,4 +1,6 @@
 import type { Check } from "../check.ts";
+import { noFragileEntryCheck } from "./no-fragile-entry-check.ts";
+import { noStdoutLogging } from "./no-stdout-logging.ts";
 import { noSwallowedStartup } from "./no-swallowed-startup.ts";
 import { requireIsError } from "./require-is-error.ts";
 import { requireReconnect } from "./require-reconnect.ts";
@@ -9,4 +11,6 @@ export const checks: readonly Check[] = [
   requireIsError,
   noSwallowedStartup,
   requireReconnect,
+  noStdoutLogging,
+  noFragileEntryCheck,
 ];

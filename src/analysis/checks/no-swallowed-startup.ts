@@ -6,11 +6,12 @@ import { CRASH_EVENT, crashListenersOf, guardsOf, type Guard } from "../startup/
 import { isEscalatedLater } from "../startup/late-escalation.ts";
 import { valueLostBy } from "../startup/lost-values.ts";
 import { isConditional } from "../startup/order.ts";
+import { isProcessExit } from "../startup/process.ts";
 import { reactionOf, type Reaction } from "../startup/reactions.ts";
 import { startsIn } from "../startup/start-paths.ts";
 import { mayLeadToStart } from "../startup/starts.ts";
 import { fateAfter } from "../startup/swallowed-starts.ts";
-import { unwrap } from "../syntax/expressions.ts";
+import { isLiteral, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf } from "../syntax/functions.ts";
 import { contains, fileOf, type Node } from "../syntax/tree.ts";
 
@@ -37,12 +38,16 @@ export const noSwallowedStartup: Check = {
   ],
 };
 
-/** A `catch` at the top level, or a call that is named like a start. */
-const STARTING_CALL =
-  /^(?:\S.*)?\bcatch\b|(?:main|run|start|serve|boot|launch|listen|connect|init|stdio|cli|import)\w*\s*\(/im;
+/** A `catch` or an `async` call at the top level, or a function that is named like a start. */
+const ENTRY_CODE =
+  /^(?:\S.*)?\bcatch\b|^[;(!]+async\b|^void |^#!|require\.main|\.action\(|(?:function|async|const) (?:main|run|start|serve|boot|launch|init|cli)\w{0,40}(?:\(| = async)/m;
 
 function mayGuardStart(file: SourceText): boolean {
-  return /\bcatch\b|\.then\b/.test(file.text) && STARTING_CALL.test(file.text) && mayLeadToStart(file);
+  const { text } = file;
+  if (!text.includes("catch") && !text.includes(".then(")) return false;
+  return (
+    (/\.(?:connect|listen|start)\(|serveStdio/.test(text) || ENTRY_CODE.test(text)) && mayLeadToStart(file)
+  );
 }
 
 function mayListen(file: SourceText): boolean {
@@ -54,6 +59,8 @@ function mayListen(file: SourceText): boolean {
 
 function checkGuard(guard: Guard): Finding | undefined {
   const { handler, range } = guard;
+  // Most handlers are settled by this, without the search for a start.
+  if (ownNodesOf(handler).some(isPlainFailure)) return undefined;
   const isAroundStart = startsIn(guard.guarded).length > 0;
   const lost = isAroundStart ? undefined : valueLostBy(guard);
   if (!isAroundStart && !lost) return undefined;
@@ -74,6 +81,9 @@ function checkGuard(guard: Guard): Finding | undefined {
     : { range, messageId: fate === "dead" ? "swallowed" : "mixed" };
   return offer(finding, endInFatal(handler), isCertain);
 }
+
+const isPlainFailure = (node: Node): boolean =>
+  node.type === "ThrowStatement" || (isProcessExit(node) && isLiteral(node.arguments[0], 1));
 
 function checkListeners(file: SourceFile): Finding[] {
   const listeners = crashListenersOf(file).map((found) => ({

@@ -32,7 +32,7 @@ function mayReturnPlainFailure(file: SourceText): boolean {
   );
 }
 
-const importsOf = memoized((file: SourceText) =>
+export const importsOf = memoized((file: SourceText) =>
   specifiersIn(file).flatMap((specifier) => file.host.peek(specifier, file.path) ?? []),
 );
 

@@ -2,6 +2,7 @@ import type { TSESTree } from "@typescript-eslint/types";
 import type { Edit, Fix } from "../check.ts";
 import { insertAfter, insertAt, lineStartOf, styleOf, surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
+import type { SourceFile } from "../source-file.ts";
 import { isPlainReference, keyOf, unwrap } from "../syntax/expressions.ts";
 import { canComplete, isFunction, type FunctionNode } from "../syntax/functions.ts";
 import { contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
@@ -74,13 +75,16 @@ function errorOf(handler: Inline): { name: string; edits: Edit[] } | undefined {
   return head ? { name, edits: [insertAt(start + head[0].length, name)] } : undefined;
 }
 
+export function indentStepOf({ text }: SourceFile): string {
+  return /^\S.*\{[\r\n]+([ \t]+)\S/m.exec(text)?.[1] ?? "  ";
+}
+
 /** The line breaks, with their indentation, for a new block on the line where a node starts. */
 function blockLayoutAt(node: Node): { inside: string; outside: string } {
   const file = fileOf(node);
   const line = file.text.slice(lineStartOf(file.text, node.range[0]), node.range[0]);
   const outside = styleOf(file).newline + (/^[ \t]*/.exec(line)?.[0] ?? "");
-  const step = /^\S.*\{[\r\n]+([ \t]+)\S/m.exec(file.text)?.[1] ?? "  ";
-  return { inside: outside + step, outside };
+  return { inside: outside + indentStepOf(file), outside };
 }
 
 function appendTo(block: TSESTree.BlockStatement, call: string): Edit[] | undefined {

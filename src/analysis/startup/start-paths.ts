@@ -1,4 +1,4 @@
-import { calleeNameOf, requiredModuleOf, withWrappers } from "../syntax/expressions.ts";
+import { calleeNameOf, keyOf, requiredModuleOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { adopt, fileOf, nodesOf, type Node } from "../syntax/tree.ts";
 import { continuesPromise, functionsOf, importedFrom, isCall, type Call } from "./calls.ts";
@@ -30,7 +30,7 @@ function startsAt(node: Node, depth: number): StartPath[] {
   const through = (code: Node): StartPath[] =>
     startsIn(code, depth).map(({ kind, steps }) => ({ kind, steps: [node, ...steps] }));
   const inside = (functions: readonly FunctionNode[]): StartPath[] =>
-    functions.flatMap(({ body }) => through(body));
+    functions.flatMap(({ body }) => (mayLeadToStart(fileOf(body)) ? through(body) : []));
 
   const specifier = requiredModuleOf(node);
   if (specifier !== undefined) {
@@ -39,16 +39,25 @@ function startsAt(node: Node, depth: number): StartPath[] {
     return module ? through(adopt(module).program) : [];
   }
   if (!isCall(node)) return [];
-  const source = importedFrom(node);
-  const isOwnImport = source !== undefined && !!fileOf(node).host.peek(source, fileOf(node).path);
-  const isElsewhere = isOwnImport && !mayStartThrough(node, source);
   const kind = node.type === "CallExpression" ? startKindOf(node) : undefined;
   if (kind) return [{ kind, steps: [node] }];
 
-  const direct = isElsewhere ? [] : inside(functionsOf(node.callee));
+  const direct = mayCallStart(node) ? inside(functionsOf(node.callee)) : [];
   if (continuesPromise(node)) return [...direct, ...inside(node.arguments.flatMap(functionsOf))];
   // A callback of an unknown call may be a request handler, but no request handler connects to stdio.
   return [...direct, ...inside(awaitedCallbacksOf(node)).filter((path) => path.kind !== "connect")];
+}
+
+const STARTING_METHOD =
+  /main|run|start(?!sWith)|serve|boot|launch|listen|connect|init|setup|stdio|^execute$/i;
+
+/** Following every call would mean parsing the whole project. */
+function mayCallStart(call: Call): boolean {
+  const source = importedFrom(call);
+  if (source !== undefined) return mayStartThrough(call, source);
+  const callee = unwrap(call.callee);
+  if (callee.type !== "MemberExpression" || callee.object.type === "ThisExpression") return true;
+  return STARTING_METHOD.test(keyOf(callee) ?? "");
 }
 
 function mayStartThrough(node: Node, specifier: string): boolean {

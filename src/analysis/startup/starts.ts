@@ -1,6 +1,7 @@
 import type { TSESTree } from "@typescript-eslint/types";
-import { SDK, specifiersIn } from "../mcp/libraries.ts";
+import { SDK } from "../mcp/libraries.ts";
 import { externalsBehind } from "../mcp/servers.ts";
+import { importsOf } from "../results/quick-look.ts";
 import type { SourceText } from "../source-file.ts";
 import { calleeNameOf, keyOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { fileOf, memoized, textOf, type Node } from "../syntax/tree.ts";
@@ -13,15 +14,12 @@ import { onlyNodeOf } from "../values/value.ts";
  */
 export type StartKind = "stdio" | "listen" | "connect";
 
-export const STDIO_TEXT = /Stdio(?:Server)?Transport|serveStdio|\bFastMCP\b|mcp-framework/;
-const HTTP_TEXT = /(?:HTTP|SSE)ServerTransport|createMcpHandler|toNodeHandler|McpModule|@tmcp\/transport-/;
+const STDIO_TEXT = /Stdio(?:Server)?Transport|serveStdio|\bFastMCP\b|mcp-framework/;
+export const HTTP_TEXT =
+  /(?:HTTP|SSE)ServerTransport|createMcpHandler|toNodeHandler|McpModule|@tmcp\/transport-/;
 
 /** Far enough for an entry point, a command, a barrel file and the server. */
 const MAX_IMPORT_HOPS = 4;
-
-const importsOf = memoized((file: SourceText) =>
-  specifiersIn(file).flatMap((specifier) => file.host.peek(specifier, file.path) ?? []),
-);
 
 /** A test of whether a file's text matches, or that of a file it reaches in so many imports. */
 function importing(pattern: RegExp, hops: number): (file: SourceText) => boolean {
@@ -35,6 +33,8 @@ export const mayLeadToStart = importing(
   new RegExp(`${STDIO_TEXT.source}|${HTTP_TEXT.source}`),
   MAX_IMPORT_HOPS,
 );
+
+export const mayLeadToStdio = importing(STDIO_TEXT, MAX_IMPORT_HOPS);
 
 /** Servers for metrics and for OAuth callbacks listen too, far from any transport. */
 const mayServeHttp = importing(HTTP_TEXT, 2);

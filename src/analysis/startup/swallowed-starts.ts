@@ -29,11 +29,15 @@ export function fateAfter(guard: Guard, reaction: Reaction): Fate | undefined {
       startsIn(statement).some(({ kind }) => kind !== "connect"),
     ),
   );
+  // A server that is connected to an HTTP transport is not up until something listens.
+  const opening = paths.filter(({ kind }) => kind !== "connect");
   // A second listener, or one with a fallback, is an optional step.
-  if (hasCompany) return isStdio ? "unsure" : undefined;
+  if (hasCompany) return isStdio || opening.length === 0 ? "unsure" : undefined;
   // Callers in other files may be starting more than this listener.
   if (!onLoad && !isStdio) return "unsure";
-  return paths.some((path) => mayFailOnceStarted(guard, path)) ? "unsure" : "dead";
+  return (opening.length > 0 ? opening : paths).some((path) => mayFailOnceStarted(guard, path))
+    ? "unsure"
+    : "dead";
 }
 
 /** Whether a path is start-up even though no call of its function is in sight. */

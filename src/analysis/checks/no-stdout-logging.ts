@@ -1,0 +1,39 @@
+import type { Check, Finding } from "../check.ts";
+import { isPartOf, servingAt } from "../stdout/serving.ts";
+import { stdioProgramOf, type StdioProgram } from "../stdout/stdio-program.ts";
+import { mayWrite, writesIn, type Write } from "../stdout/writes.ts";
+import { textOf } from "../syntax/tree.ts";
+
+export const noStdoutLogging: Check = {
+  name: "no-stdout-logging",
+  description: "Disallow writes to stdout in a stdio server",
+  messages: {
+    print:
+      "{{callee}} writes to stdout, which carries the protocol in a stdio server: the client gets a parse error or loses a reply. Write to stderr.",
+    banner:
+      "This version of dotenv prints a banner to stdout, which the client of a stdio server reads as a broken message. Pass { quiet: true }.",
+    logger:
+      "This logger writes to stdout, which carries the protocol in a stdio server. Send it to stderr: pino.destination(2), or winston's stderrLevels.",
+    keepOff: "Keep this off stdout.",
+  },
+  mayApply: (file) => mayWrite(file) && !!stdioProgramOf(file),
+  run(file) {
+    const program = stdioProgramOf(file);
+    const writes = writesIn(file);
+    if (!program || writes.length === 0 || !isPartOf(file, program)) return [];
+    return writes.flatMap((write) => checkWrite(write, program) ?? []);
+  },
+};
+
+function checkWrite({ kind, call, edits }: Write, program: StdioProgram): Finding | undefined {
+  // pino writes to the file descriptor, past any redirect, and dotenv often runs before one.
+  if (kind === "print" && program.redirects) return undefined;
+  // No mode needs the banner, so it makes no difference which of them loads dotenv.
+  const serving = kind === "banner" ? "start" : servingAt(call, program);
+  if (!serving) return undefined;
+  const finding = { range: call.callee.range, messageId: kind, data: { callee: textOf(call.callee) } };
+  if (!edits) return finding;
+  const isCertain = serving === "start" || (serving === "tool" && !program.hasOtherModes);
+  const fix = { edits, imports: [] };
+  return isCertain ? { ...finding, fix } : { ...finding, suggestion: { ...fix, messageId: "keepOff" } };
+}

@@ -1,0 +1,81 @@
+import type { Edit, Fix } from "../check.ts";
+import { newImportAt } from "../edits/import-place.ts";
+import { insertAt, quoted, styleOf } from "../edits/layout.ts";
+import type { SourceFile } from "../source-file.ts";
+import { variableAt } from "../syntax/bindings.ts";
+import { fileOf, textOf, type Node } from "../syntax/tree.ts";
+import { valuesOfVariable } from "../values/variables.ts";
+import type { EntryTest } from "./entry-tests.ts";
+import { indentStepOf } from "./fatal-edits.ts";
+
+/** Compares the script's real path, and leaves the rest of the author's test as it is. */
+export function resolveScript({ node, script, followsLinks, handMadeUrl }: EntryTest): Fix | undefined {
+  // `endsWith` would accept the empty path of a process that has no script.
+  if (node.type !== "BinaryExpression") return undefined;
+  const file = fileOf(node);
+  const imports = new Map<string, string[]>();
+  const use = (module: string, name: string): string => {
+    if (isImported(node, module, name)) return name;
+    const local = freeName(file, name);
+    imports.set(module, [...(imports.get(module) ?? []), local === name ? name : `${name} as ${local}`]);
+    return local;
+  };
+
+  const helper = freeName(file, "realScriptPath");
+  const edits: Edit[] = [];
+  if (handMadeUrl) {
+    const path = pathIn(handMadeUrl);
+    if (!path) return undefined;
+    edits.push(
+      { range: [handMadeUrl.range[0], path.range[0]], text: `${use("url", "pathToFileURL")}(` },
+      { range: [path.range[1], handMadeUrl.range[1]], text: ").href" },
+    );
+  }
+  if (!followsLinks) {
+    edits.push(
+      { range: script.range, text: `${helper}()` },
+      helperAtEnd(file, helper, use("fs", "existsSync"), use("fs", "realpathSync")),
+    );
+  }
+
+  const lines = [...imports].map(
+    ([module, names]) => `import { ${names.join(", ")} } from ${quoted(file, `node:${module}`)}`,
+  );
+  return { edits: [...lines.map((line) => newImportAt(file, line)), ...edits], imports: [] };
+}
+
+/** The one expression after `file://`. */
+function pathIn(url: Node): Node | undefined {
+  if (url.type === "BinaryExpression") return url.left.type === "Literal" ? url.right : undefined;
+  const [path, ...others] = url.type === "TemplateLiteral" ? url.expressions : [];
+  return path && others.length === 0 && textOf(url).endsWith("}`") ? path : undefined;
+}
+
+function isImported(place: Node, module: string, name: string): boolean {
+  const variable = variableAt(place, name);
+  const values = variable?.defs[0]?.type === "ImportBinding" ? valuesOfVariable(variable) : [];
+  return values.some((value) => value.kind === "external" && value.module === module && value.path === name);
+}
+
+function freeName({ scopes }: SourceFile, name: string): string {
+  let local = name;
+  for (let attempt = 2; scopes.scopes.some((scope) => scope.set.has(local)); attempt++)
+    local = name + attempt;
+  return local;
+}
+
+/** A bare `realpathSync` would throw in a process that only imports the module and has no such script. */
+function helperAtEnd(file: SourceFile, name: string, exists: string, realpath: string): Edit {
+  const { newline, semicolon } = styleOf(file);
+  const step = indentStepOf(file);
+  const lines = [
+    "",
+    "",
+    "// npx and bin links start this file through a symlink.",
+    `function ${name}()${/\.[cm]?tsx?$/.test(file.path) ? ": string" : ""} {`,
+    `${step}const script = process.argv[1] ?? ${quoted(file, "")}${semicolon}`,
+    `${step}return ${exists}(script) ? ${realpath}(script) : script${semicolon}`,
+    "}",
+  ];
+  return insertAt(file.text.trimEnd().length, lines.join(newline));
+}

@@ -1,0 +1,120 @@
+import { handlerValuesOf, mayRegister, registrationsOf } from "../mcp/registrations.ts";
+import { handlerFunctionsOf } from "../results/handler-functions.ts";
+import type { SourceFile } from "../source-file.ts";
+import { callersOf, isCall } from "../startup/calls.ts";
+import {
+  isConditional,
+  isDeadEnd,
+  outwardFrom,
+  statementsAfter,
+  statementsBefore,
+} from "../startup/order.ts";
+import { startsIn } from "../startup/start-paths.ts";
+import { mayLeadToStart, startKindOf } from "../startup/starts.ts";
+import { keyOf } from "../syntax/expressions.ts";
+import { enclosingFunctionOf, type FunctionNode } from "../syntax/functions.ts";
+import { contains, fileOf, memoized, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import type { StdioProgram } from "./stdio-program.ts";
+
+/**
+ * How code comes to run in a process that serves stdio. `start`: every time, on the way to the server or
+ * straight after it. `tool`: in a tool's handler. `likely`: under a condition, or in a function that
+ * something else may call as well.
+ */
+export type Serving = "start" | "tool" | "likely";
+
+const startsStdio = (code: Node): boolean =>
+  mayLeadToStart(fileOf(code)) && startsIn(code).some(({ kind }) => kind === "stdio");
+
+const toolsOf = memoized(
+  (file: SourceFile) =>
+    new Set(
+      mayRegister(file)
+        ? registrationsOf(file).flatMap((tool) => handlerFunctionsOf(handlerValuesOf(tool)))
+        : [],
+    ),
+);
+
+const MAX_PLACES = 100;
+
+/** Whether the server's process certainly holds a file: an entry point loads it, or it starts the server. */
+export function isPartOf(file: SourceFile, program: StdioProgram): boolean {
+  return (
+    program.loadsFile ||
+    startsStdio(file.program) ||
+    nodesOf(file, "CallExpression").some((call) => startKindOf(call) === "stdio")
+  );
+}
+
+/** Nothing for code that belongs to a command or to an HTTP mode. */
+export function servingAt(node: Node, program: StdioProgram, seen = new Set<Node>()): Serving | undefined {
+  if (seen.has(node) || seen.size > MAX_PLACES || isUnderOtherMode(node) || endsProcess(node))
+    return undefined;
+  seen.add(node);
+  const file = fileOf(node);
+  const fn = enclosingFunctionOf(node);
+  if (fn && toolsOf(file).has(fn)) return "tool";
+
+  const body = fn?.body ?? file.program;
+  if (mayLeadToStart(file) && startsIn(body).length > 0) {
+    const beside = [...statementsAfter(node), ...statementsBefore(node)].filter(startsStdio);
+    if (beside.length === 0) return undefined;
+    const isAlways = beside.some((statement) => !isConditional(node, statement.parent));
+    return isAlways ? "start" : "likely";
+  }
+  if (!fn) return isScript(file) ? undefined : isConditional(node) ? "likely" : "start";
+  if (isForPeople(fn)) return undefined;
+
+  const callers = isCall(fn.parent) ? [fn.parent] : callersOf(fn);
+  if (callers.length === 0) return program.hasOtherModes || isScript(file) ? undefined : "likely";
+  return callers.some((call) => servingAt(call, program, seen)) ? "likely" : undefined;
+}
+
+/** It can be run by itself, and is not the server. */
+const isScript = memoized(
+  (file: SourceFile) =>
+    /^#!|require\.main\b|\bargv\[1\]|import\.meta\.main/.test(file.text) && !startsStdio(file.program),
+);
+
+const OTHER_MODE =
+  /stdio|http|sse(?![a-z])|transport|remote|isTTY|require\.main|help|version|usage|command|["'`]--?\w|\b(?:argv|args|opts|flags|cli)\b/i;
+
+/** Whether a node is in a branch that a flag or the choice of transport selects, away from the stdio server. */
+function isUnderOtherMode(node: Node): boolean {
+  return [...outwardFrom(node)].some((inner) => {
+    const test = testAbove(inner);
+    if (!test || contains(test, node) || startsStdio(inner)) return false;
+    // In a tool, `args` are the tool's own.
+    const fn = enclosingFunctionOf(node);
+    return (
+      OTHER_MODE.test(textOf(test)) &&
+      !(fn && toolsOf(fileOf(fn)).has(fn) && !/stdio|transport/i.test(textOf(test)))
+    );
+  });
+}
+
+function testAbove({ parent }: Node): Node | undefined {
+  if (parent?.type === "IfStatement" || parent?.type === "ConditionalExpression") return parent.test;
+  if (parent?.type === "SwitchStatement") return parent.discriminant;
+  return parent?.type === "LogicalExpression" ? parent.left : undefined;
+}
+
+/** What is printed on the way out is for a person at a terminal. */
+function endsProcess(node: Node): boolean {
+  const last = statementsAfter(node).at(-1);
+  return last?.type === "ExpressionStatement" && isDeadEnd(last) && !statementsAfter(node).some(startsStdio);
+}
+
+const FOR_PEOPLE =
+  /help|usage|version|setup|install|login|wizard|doctor|prompt|interactive|^print|^show|command|cli$/i;
+
+function isForPeople(fn: FunctionNode): boolean {
+  const id = fn.id ?? (fn.parent.type === "VariableDeclarator" ? fn.parent.id : undefined);
+  const takesRequest = fn.params.some(
+    (parameter) => parameter.type === "Identifier" && parameter.name === "res",
+  );
+  const isAction = isCall(fn.parent) && /^(?:action|command)$/.test(keyOf(fn.parent.callee) ?? "");
+  const name = id?.type === "Identifier" ? id.name : keyOf(fn.parent);
+  // A function that is called in sight is judged by its callers.
+  return takesRequest || isAction || (FOR_PEOPLE.test(name ?? "") && callersOf(fn).length === 0);
+}

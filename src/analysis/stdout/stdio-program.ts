@@ -1,0 +1,87 @@
+import { dependsOn, LIBRARIES } from "../mcp/libraries.ts";
+import { importsOf } from "../results/quick-look.ts";
+import type { SourceText } from "../source-file.ts";
+import { HTTP_TEXT, mayLeadToStdio } from "../startup/starts.ts";
+import { memoized } from "../syntax/tree.ts";
+
+/** What the text of a stdio server's files says about the process that they run in. */
+export interface StdioProgram {
+  /** It can also serve HTTP or run commands, and stdout is then free to use. */
+  readonly hasOtherModes: boolean;
+  /** It replaces `console.log` or `stdout.write` itself. */
+  readonly redirects: boolean;
+  /** An entry point loads the file. If none does, it may be a script that borrows from the server. */
+  readonly loadsFile: boolean;
+}
+
+const OTHER_MODE =
+  /\.command\(|["'](?:cleye|citty|clipanion|@oclif\/core)["']|\bargv(?:\[2\]\s*===|\.includes\()/;
+const FRAMEWORK_HTTP = /\b(?:transportType|type):\s*["'](?:httpStream|http-stream|sse)["']/;
+const NAMES_STDIO = /Stdio(?:Server)?Transport|serveStdio|["']stdio["']/;
+const REDIRECT =
+  /\b(?:console(?:\.log|\[\w+\])|stdout\.write|global(?:This)?\.console)\s*=[^=]|\bassign\(console\b/;
+
+/** An import or export statement, other than one of types, or a `require` at the top level. */
+const LOADS =
+  /(?:^|;)\s?(?:import\s*|(?:im|ex)port(?! type\b)[\w\s{},*$]{0,4000}?\bfrom\s*|(?:(?:const|let|var)\s[\w\s{},:$]{1,2000}=\s*[\w$]*\(?)?require\()["']([^"'\n]+)/gm;
+
+/** A module that is loaded on demand may be a command, unless it holds the server. */
+const loadedBy = memoized((file: SourceText): SourceText[] => [
+  ...Array.from(file.text.matchAll(LOADS)).flatMap(([, name = ""]) => file.host.peek(name, file.path) ?? []),
+  ...importsOf(file).filter(mayLeadToStdio),
+]);
+
+const holds = (pattern: RegExp): ((file: SourceText) => boolean) =>
+  memoized(({ text }: SourceText) => pattern.test(text));
+
+const servesHttp = holds(new RegExp(`${HTTP_TEXT.source}|${FRAMEWORK_HTTP.source}`));
+const namesStdio = holds(NAMES_STDIO);
+const hasCommands = holds(OTHER_MODE);
+const redirects = holds(REDIRECT);
+
+type Program = Omit<StdioProgram, "loadsFile"> & { readonly paths: ReadonlySet<string> };
+
+const programFrom = memoized((entry: SourceText): Program | undefined => {
+  if (!mayLeadToStdio(entry)) return undefined;
+  const loaded = new Set([entry]);
+  for (const file of loaded) for (const imported of loadedBy(file)) loaded.add(imported);
+  const files = [...loaded];
+  const hasHttp = files.some(servesHttp);
+  // A framework speaks stdio only until it is given another transport.
+  if (hasHttp && !files.some(namesStdio)) return undefined;
+  return {
+    paths: new Set(files.map(({ path }) => path)),
+    hasOtherModes: hasHttp || files.some(hasCommands),
+    redirects: files.some(redirects),
+  };
+});
+
+const ENTRY_NAMES = ["index", "main", "cli", "server", "stdio"];
+
+/** Imports only lead away from a file, so the entry point is looked for by name, up to its package's root. */
+function entriesAbove({ host, path }: SourceText): SourceText[] {
+  const manifest = host.dependenciesOf(path);
+  const entries: SourceText[] = [];
+  for (let inside = path, prefix = "./"; ; prefix += "../") {
+    entries.push(...ENTRY_NAMES.flatMap((name) => host.peek(prefix + name, path) ?? []));
+    const folder = inside.replace(/[\\/][^\\/]*$/, "");
+    if (folder === inside || !folder || host.dependenciesOf(folder) !== manifest) return entries;
+    inside = folder;
+  }
+}
+
+/** The stdio server that loads a file, if there is one. */
+export const stdioProgramOf = memoized((file: SourceText): StdioProgram | undefined => {
+  if (!LIBRARIES.some((library) => dependsOn(file, library)) && !mayLeadToStdio(file)) return undefined;
+  const loading = entriesAbove(file)
+    .filter(({ path }) => path !== file.path)
+    .map(programFrom)
+    .filter((program) => program?.paths.has(file.path));
+  const programs = [...loading, programFrom(file)].filter((program) => !!program);
+  if (programs.length === 0) return undefined;
+  return {
+    hasOtherModes: programs.some((program) => program.hasOtherModes),
+    redirects: programs.some((program) => program.redirects),
+    loadsFile: loading.length > 0,
+  };
+});
