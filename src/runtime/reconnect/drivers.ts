@@ -10,7 +10,10 @@ export interface DriverClient {
   connect(...args: unknown[]): Promise<unknown>;
   disconnect(): unknown;
   terminate(): unknown;
-  flushQueue(error: Error, options: object): void;
+  flushQueue(error: unknown, options: object): void;
+  commandQueue: unknown;
+  prevCommandQueue: unknown;
+  options?: { disableOfflineQueue: boolean };
   connection: DriverClient;
   stream: { destroy(error?: Error): void };
   topology: unknown;
@@ -56,7 +59,8 @@ export interface ConnectionDriver {
   inPlace?: {
     isUp(client: DriverClient): boolean;
     wake(client: DriverClient): unknown;
-    lost?(client: DriverClient, reason: Error): void;
+    /** Fails the commands that were under way when the connection dropped. */
+    failQueued(client: DriverClient, reason: unknown): unknown;
   };
 }
 
@@ -130,7 +134,17 @@ export const CONNECTION_DRIVERS: ConnectionDriver[] = [
     sends: (method, client) =>
       method === "sendCommand" || (method.toUpperCase() in client && !/^multi$/i.test(method)),
     drop: (client) => client.isOpen && client.disconnect(),
-    inPlace: { isUp: (client) => client.isReady, wake: (client) => client.isOpen || client.connect() },
+    inPlace: {
+      isUp: (client) => client.isReady,
+      wake: (client) => client.isOpen || client.connect(),
+      // Version 5 writes a command that was queued just before the loss to the dead socket, and then gives
+      // every command the answer of the next. It reads this option right after its `error` event.
+      failQueued({ options }: DriverClient): void {
+        if (!options || options.disableOfflineQueue) return;
+        options.disableOfflineQueue = true;
+        void Promise.resolve().then(() => (options.disableOfflineQueue = false));
+      },
+    },
   },
   {
     name: "ioredis",
@@ -146,7 +160,8 @@ export const CONNECTION_DRIVERS: ConnectionDriver[] = [
       isUp: (client) => client.status === "ready",
       wake: (client) => client.status === "end" && client.connect(),
       // Left in the queue, unanswered commands would be sent a second time.
-      lost: (client, reason) => client.flushQueue(reason, { offlineQueue: false }),
+      failQueued: (client, reason) =>
+        client.prevCommandQueue === client.commandQueue && client.flushQueue(reason, { offlineQueue: false }),
     },
   },
   {
@@ -168,15 +183,15 @@ export function driverOf<Driver extends { has: string[] }>(
   return drivers.find(({ has }) => has.every((member) => member in client));
 }
 
-/** Resolves on `event`, or rejects if an error comes first. */
+/** Resolves on `event`, or rejects if the connection fails first. */
 export function nextEvent(client: DriverClient, event: string): Promise<void> {
   return new Promise((resolve, reject) => {
-    const fail = (error: unknown): void => settle(() => reject(error));
     const succeed = (): void => settle(resolve);
+    const fail = (error: unknown): void => settle(() => reject(error ?? new Error("Connection is closed.")));
     function settle(finish: () => void): void {
-      client.off(event, succeed).off("error", fail);
+      client.off(event, succeed).off("error", fail).off("close", fail);
       finish();
     }
-    client.on(event, succeed).on("error", fail);
+    client.on(event, succeed).on("error", fail).on("close", fail);
   });
 }

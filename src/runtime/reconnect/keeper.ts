@@ -51,7 +51,10 @@ export function watchClient(keeper: Keeper, client: DriverClient): void {
 
 /** A late word from an old client is ignored, as is an error that its connection survived. */
 export function reportLoss(keeper: Keeper, client: DriverClient, cause: unknown): void {
-  if (client === keeper.session.client && !keeper.driver.inPlace?.isUp(client)) giveUp(keeper, cause);
+  const { inPlace } = keeper.driver;
+  if (client !== keeper.session.client || inPlace?.isUp(client)) return;
+  giveUp(keeper, cause);
+  inPlace?.failQueued(client, keeper.session.lost);
 }
 
 export function giveUp(keeper: Keeper, cause: unknown): void {
@@ -61,7 +64,6 @@ export function giveUp(keeper: Keeper, cause: unknown): void {
   session.lost = markConnectionError(reason, "may_have_run");
   session.needsDrop = !driver.inPlace;
   keeper.lostState ??= stateLostWith(session);
-  driver.inPlace?.lost?.(session.client, reason);
 }
 
 /** After the author's own first `connect()` has failed, nothing is left retrying. */
