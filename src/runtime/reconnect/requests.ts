@@ -5,7 +5,7 @@ import { now } from "../host.ts";
 import { endsConnection } from "./driver-errors.ts";
 import { giveUp, type Keeper, reopen, reportLoss } from "./keeper.ts";
 import { type ClientSession, isAbandoned, mayBeStuck, OUTSIDE_CALLS, type Sender } from "./session.ts";
-import { beginsTransaction, endsTransaction, setsUpSession, sqlOf } from "./sql.ts";
+import { beginsTransaction, endsTransaction, limitsRights, setsUpSession, sqlOf } from "./sql.ts";
 
 /** Long enough for the rest of a lost transaction to arrive and be refused too. */
 const REFUSAL_MS = 1000;
@@ -17,8 +17,8 @@ export function sendRequest(keeper: Keeper, method: string, args: unknown[]): un
   const pinned = keeper.pins.get(sender);
   if (pinned && staysPinned(sender, pinned)) return transmit(keeper, pinned, attempt, method, args);
   if (keeper.isDead?.(session.client)) giveUp(keeper, undefined);
-  if (!(session.lost || keeper.reopening || (attempt && keeper.lostState) || mayBeStuck(session)))
-    return transmit(keeper, session, attempt, method, args);
+  const mustWait = session.lost || keeper.reopening || (attempt && keeper.lostState) || mayBeStuck(session);
+  if (!mustWait) return transmit(keeper, session, attempt, method, args);
 
   const reopened = sessionFor(keeper, attempt);
   if (driver.streams?.(args)) {
@@ -34,11 +34,12 @@ export function sendRequest(keeper: Keeper, method: string, args: unknown[]): un
 
 /** Waits for a working connection on behalf of one call. */
 export async function sessionFor(keeper: Keeper, attempt: Attempt | undefined): Promise<ClientSession> {
-  const before = keeper.session;
+  const { session: before, lostState: knownLoss } = keeper;
   const session = await reopen(keeper, attempt);
   if (session !== before) noteReconnect(attempt, keeper.name);
   if (attempt && isAbandoned(attempt)) throw new Error("The call ended before its request could be sent");
-  const { lostState } = keeper;
+  // Calls that were sent together are all told.
+ const lostState = knownLoss ?? keeper.lostState;
   if (attempt && lostState) {
     keeper.lostState = undefined;
     throw new Error(`The connection was lost, and ${lostState}. This request was not sent.`);
@@ -67,14 +68,13 @@ function transmit(
     if (beginsTransaction(sql)) session.transaction = sender;
     if (session.transaction && endsTransaction(sql)) session.transaction = undefined;
     if (setsUpSession(sql)) {
-      if (!attempt || attempt === keeper.starter) keeper.hasSetUp = true;
+      if (!attempt || attempt === keeper.starter || limitsRights(sql)) keeper.hasSetUp = true;
       else session.hasSettings = true;
     }
   }
   if (!session.lost) return trackRequest(keeper, session, attempt, method, args);
-  const error = session.lost;
-  if (keeper.driver.streams?.(args)) throw error;
-  return refuseRequest(keeper, args, error);
+  if (keeper.driver.streams?.(args)) throw session.lost;
+  return refuseRequest(keeper, args, session.lost);
 }
 
 /** Calls the client's own method, and watches for the answer. */

@@ -23,3 +23,8 @@ export function setsUpSession(sql: string): boolean {
     sql,
   );
 }
+
+/** For a statement that sets up the session: whether losing it could allow what was forbidden. */
+export function limitsRights(sql: string): boolean {
+  return /read.only|\brole\b|authorization/i.test(sql);
+}

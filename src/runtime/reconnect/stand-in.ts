@@ -12,7 +12,7 @@ type ClientMethod = (...args: unknown[]) => unknown;
 export function standInFor(keeper: Keeper): object {
   const { driver } = keeper;
   const current = (): object => keeper.greeting ?? keeper.session.client;
-  // The author's overrides live on `own`, so that one which calls the original does not call itself.
+  // An empty target, since a proxy may not contradict a frozen one. It answers `instanceof`.
   const own = Object.create(Object.getPrototypeOf(current()) as object) as object;
   const methods = new Map<string | symbol, unknown>();
 
@@ -22,15 +22,19 @@ export function standInFor(keeper: Keeper): object {
       if (known) return known;
       // Read from the client itself, since getters and methods may use private fields.
       const value: unknown = Reflect.get(current(), member);
-      if (typeof value === "object") wakeClient(keeper);
+      // A group of commands, such as `json`, goes straight to the client.
+ if (typeof value === "object") wakeClient(keeper);
       if (typeof value !== "function" || member === "constructor" || isHandlerProperty(member)) return value;
       const call = methodFor(member);
       methods.set(member, new Proxy(value, { apply: (_method, _this, args: unknown[]) => call(args) }));
       return methods.get(member);
     },
     set(_, member, value: unknown) {
-      if (typeof value === "function" && member in own && !isHandlerProperty(member))
-        return !!methods.set(member, value);
+      // An override stays off the client, so that one which calls the original does not call itself.
+ if (typeof value === "function" && member in own && !isHandlerProperty(member)) {
+methods.set(member, value);
+return true;
+}
       methods.delete(member);
       if (typeof member === "string") remember({ member, args: [value], assigned: true });
       return Reflect.set(current(), member, value);
@@ -64,7 +68,7 @@ export function standInFor(keeper: Keeper): object {
         return callDirectly(member, args);
       };
     }
-    if (name === "connect") return (args) => connect(args);
+    if (name === "connect") return connect;
     // mysql2's promise API keeps the connection that it was made from.
     if (name === "promise") return (args) => callDirectly(member, args, standIn);
     if (SETTING_METHODS.test(name)) {
@@ -92,12 +96,12 @@ export function standInFor(keeper: Keeper): object {
     const isFirst = !keeper.connectArgs;
     const callback = callbackOf(keeper, args);
     keeper.closed = false;
+ keeper.starter = attempt;
     keeper.connectArgs = callback ? args.slice(0, -1) : [...args];
     if (session.lost) {
       return sessionFor(keeper, attempt).then(() => (callback ? callback(null) : standIn), callback);
     }
     if (!isFirst) return callDirectly("connect", args);
-    keeper.starter = attempt;
     let result = trackRequest(keeper, session, attempt, "connect", args);
     if (!(result instanceof Promise)) return hideClient(result);
     // With no listener of the author's, node-redis used to fail here. With ours alone it would try for ever.
