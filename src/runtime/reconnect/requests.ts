@@ -39,7 +39,7 @@ export async function sessionFor(keeper: Keeper, attempt: Attempt | undefined): 
   if (session !== before) noteReconnect(attempt, keeper.name);
   if (attempt && isAbandoned(attempt)) throw new Error("The call ended before its request could be sent");
   // Calls that were sent together are all told.
- const lostState = knownLoss ?? keeper.lostState;
+  const lostState = knownLoss ?? keeper.lostState;
   if (attempt && lostState) {
     keeper.lostState = undefined;
     throw new Error(`The connection was lost, and ${lostState}. This request was not sent.`);

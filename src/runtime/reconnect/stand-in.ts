@@ -23,7 +23,7 @@ export function standInFor(keeper: Keeper): object {
       // Read from the client itself, since getters and methods may use private fields.
       const value: unknown = Reflect.get(current(), member);
       // A group of commands, such as `json`, goes straight to the client.
- if (typeof value === "object") wakeClient(keeper);
+      if (typeof value === "object") wakeClient(keeper);
       if (typeof value !== "function" || member === "constructor" || isHandlerProperty(member)) return value;
       const call = methodFor(member);
       methods.set(member, new Proxy(value, { apply: (_method, _this, args: unknown[]) => call(args) }));
@@ -31,10 +31,10 @@ export function standInFor(keeper: Keeper): object {
     },
     set(_, member, value: unknown) {
       // An override stays off the client, so that one which calls the original does not call itself.
- if (typeof value === "function" && member in own && !isHandlerProperty(member)) {
-methods.set(member, value);
-return true;
-}
+      if (typeof value === "function" && member in own && !isHandlerProperty(member)) {
+        methods.set(member, value);
+        return true;
+      }
       methods.delete(member);
       if (typeof member === "string") remember({ member, args: [value], assigned: true });
       return Reflect.set(current(), member, value);
@@ -96,7 +96,7 @@ return true;
     const isFirst = !keeper.connectArgs;
     const callback = callbackOf(keeper, args);
     keeper.closed = false;
- keeper.starter = attempt;
+    keeper.starter = attempt;
     keeper.connectArgs = callback ? args.slice(0, -1) : [...args];
     if (session.lost) {
       return sessionFor(keeper, attempt).then(() => (callback ? callback(null) : standIn), callback);
