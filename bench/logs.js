@@ -35,10 +35,16 @@ function writeLog(file, lines) {
   return file;
 }
 
-function timed(command, args) {
-  const start = performance.now();
-  const output = execFileSync(command, args, { encoding: "utf8" });
-  return { seconds: (performance.now() - start) / 1000, output };
+/** Runs a shell command. CPU time, on all threads, holds still on a busy machine where the clock does not. */
+function timed(command, ...args) {
+  const text = execFileSync("sh", ["-c", `${command} && times`, "sh", ...args], { encoding: "utf8" });
+  const lines = text.trim().split("\n");
+  const [, ofChildren] = lines.splice(-2);
+  const parts = Array.from(
+    ofChildren.matchAll(/(\d+)m([\d.]+)s/g),
+    ([, minutes, seconds]) => 60 * minutes + Number(seconds),
+  );
+  return { seconds: parts[0] + parts[1], output: lines.join("\n") };
 }
 
 function countsOf(json) {
@@ -47,21 +53,24 @@ function countsOf(json) {
   );
 }
 
-const ours = (file) => timed(process.execPath, ["--max-old-space-size=128", CLI, "logs", "--json", file]);
+const ours = (file) =>
+  timed('"$@"', process.execPath, "--max-old-space-size=128", CLI, "logs", "--json", file);
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "mcp-harden-bench-"));
 try {
   const whole = writeLog(path.join(folder, "whole.log"), LINES);
   const tenth = writeLog(path.join(folder, "tenth.log"), LINES / 10);
   const rounds = Array.from({ length: ROUNDS }, () => ({
     logs: ours(whole),
-    jq: timed("sh", ["-c", JQ_COUNTS, "sh", whole]),
+    jq: timed(JQ_COUNTS, whole),
     tenth: ours(tenth),
   }));
-  assert.deepEqual(countsOf(rounds[0].logs.output).sort(), rounds[0].jq.output.trim().split("\n").sort());
+  assert.deepEqual(countsOf(rounds[0].logs.output).sort(), rounds[0].jq.output.split("\n").sort());
 
   const best = (name) => Math.min(...rounds.map((round) => round[name].seconds));
   const megabytes = Math.round(fs.statSync(whole).size / 1e6);
-  console.log(`${LINES.toLocaleString("en-US")} lines, ${megabytes} MB, in a 128 MB heap; best of ${ROUNDS}`);
+  console.log(
+    `${LINES.toLocaleString("en-US")} lines, ${megabytes} MB, in a 128 MB heap; CPU time, best of ${ROUNDS}`,
+  );
   console.log(`mcp-harden logs  ${best("logs").toFixed(2)} s`);
   console.log(
     `jq               ${best("jq").toFixed(2)} s, ${(best("jq") / best("logs")).toFixed(1)} times as long`,
