@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { runtimeText } from "../../src/project/runtime-file.ts";
 import { runCheck } from "../support/run-check.js";
 
 const SERVER = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js"; import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"; const server = new McpServer({});`;
@@ -44,6 +45,13 @@ describe("in the server's own file", () => {
     const code = (write, log) =>
       `${SERVER}\nprocess.${write}.write("a");\nconsole.${log}("b", 1);\n${CONNECT}`;
     expect(run(code("stdout", "debug")).output).toBe(code("stderr", "error"));
+  });
+
+  test("still reports once the server imports the runtime", () => {
+    const code = `import { fatal } from "./mcp-harden.js"; ${SERVER} ${LOG} ${CONNECT}`;
+    expect(verdicts(code, { files: { "mcp-harden.ts": runtimeText("mcp-harden.ts") } })).toEqual([
+      "print fix",
+    ]);
   });
 
   test("leaves HTTP servers alone", () => {

@@ -151,9 +151,17 @@ describe("a catch around the config", () => {
   const load = "let config; try { config = read(); } catch (e) { console.error(e); }";
   const tool = (body) => `server.tool("t", () => ${body});`;
   test.each([
-    [`${load} ${tool("config.a")} ${CONNECT}`, ["lostValue fix"]],
-    [`${load} const { port } = config; ${CONNECT}`, ["lostValue fix"]],
-    [`${load} ${tool("config.a")} ${tool("1")} ${CONNECT}`, ["lostValue suggestion"]],
+    [`${load} ${tool("config.a")} ${CONNECT}`, ["incomplete fix"]],
+    [`${load} const { port } = config; ${CONNECT}`, ["incomplete fix"]],
+    [`${load} ${tool("config.a")} ${tool("1")} ${CONNECT}`, ["incomplete suggestion"]],
+    [`${load} ${tool("config.a")} addMoreTools(server); ${CONNECT}`, ["incomplete suggestion"]],
+    [
+      `${load} ${tool("{ if (cached) return cached; return config.a; }")} ${CONNECT}`,
+      ["incomplete suggestion"],
+    ],
+    [`try { const c = read(); ${tool("c.a")} ${tool("c.b")} } catch {} ${CONNECT}`, ["incomplete fix"]],
+    [`try { ${tool("1")} const c = read(); ${tool("c.b")} } catch {} ${CONNECT}`, ["incomplete suggestion"]],
+    [`${tool("1")} try { const c = read(); ${tool("c.b")} } catch {} ${CONNECT}`, []],
     [`${load} ${tool("config?.a")} ${CONNECT}`, []],
     [`${load} ${tool("(config ? config.a : 1)")} ${CONNECT}`, []],
     [`${load} config ??= {}; ${tool("config.a")} ${CONNECT}`, []],

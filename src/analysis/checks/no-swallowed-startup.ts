@@ -4,7 +4,7 @@ import type { SourceFile, SourceText } from "../source-file.ts";
 import { endInFatal, failInstead } from "../startup/fatal-edits.ts";
 import { CRASH_EVENT, crashListenersOf, guardsOf, type Guard } from "../startup/guards.ts";
 import { isEscalatedLater } from "../startup/late-escalation.ts";
-import { valueLostBy } from "../startup/lost-values.ts";
+import { lossBy } from "../startup/losses.ts";
 import { isConditional } from "../startup/order.ts";
 import { isProcessExit } from "../startup/process.ts";
 import { reactionOf, type Reaction } from "../startup/reactions.ts";
@@ -25,8 +25,8 @@ export const noSwallowedStartup: Check = {
       "A failed start ends here, so the process exits 0 or idles without a server. Errors that the server survives may end here too: give those steps their own catch, then end this one with fatal(error).",
     exitsZero:
       "A failed start exits with code 0 here, which hosts and supervisors take for a clean stop. Exit with code 1, or call fatal(error).",
-    lostValue:
-      "When this fails, the server starts without '{{name}}' and breaks wherever that is used. End this handler with fatal(error), or set a default.",
+    incomplete:
+      "When this fails, the server starts without {{what}}, so calls fail later and for no clear reason. End this handler with fatal(error), or provide a fallback.",
     listener:
       "This '{{event}}' listener replaces Node's crash and never exits with an error, so a broken server lingers or exits 0. End it with fatal(error), or remove it.",
     makeFatal: "Exit with an error.",
@@ -62,7 +62,7 @@ function checkGuard(guard: Guard): Finding | undefined {
   // Most handlers are settled by this, without the search for a start.
   if (ownNodesOf(handler).some(isPlainFailure)) return undefined;
   const isAroundStart = startsIn(guard.guarded).length > 0;
-  const lost = isAroundStart ? undefined : valueLostBy(guard);
+  const lost = isAroundStart ? undefined : lossBy(guard);
   if (!isAroundStart && !lost) return undefined;
   const reaction = reactionOf(handler.type === "CatchClause" ? handler.body : handler);
   if (reaction.escalates || isEscalatedLater(guard)) return undefined;
@@ -77,7 +77,7 @@ function checkGuard(guard: Guard): Finding | undefined {
   if (guard.finalizers.some((code) => reactionOf(code).cleanExits.length > 0))
     return { range, messageId: "exitsZero" };
   const finding: Finding = lost
-    ? { range, messageId: "lostValue", data: { name: lost.name } }
+    ? { range, messageId: "incomplete", data: { what: lost.what } }
     : { range, messageId: fate === "dead" ? "swallowed" : "mixed" };
   return offer(finding, endInFatal(handler), isCertain);
 }

@@ -5,7 +5,7 @@ import { runtimeName } from "../edits/runtime-import.ts";
 import type { SourceFile } from "../source-file.ts";
 import { isPlainReference, keyOf, unwrap } from "../syntax/expressions.ts";
 import { canComplete, isFunction, type FunctionNode } from "../syntax/functions.ts";
-import { contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { fileOf, memoized, textOf, walk, type Node } from "../syntax/tree.ts";
 import { functionOf } from "../values/expressions.ts";
 
 type Inline = TSESTree.CatchClause | FunctionNode;
@@ -52,9 +52,9 @@ export function failInstead(handler: Node, exit: TSESTree.CallExpression): Fix {
 function mentions(code: Node, name: string): boolean {
   const isKey = ({ parent }: TSESTree.Identifier): boolean =>
     keyOf(parent) === name && !(parent.type === "Property" && textOf(parent.value) === name);
-  return nodesOf(fileOf(code), "Identifier").some(
-    (node) => node.name === name && contains(code, node) && !isKey(node),
-  );
+  let found = false;
+  walk(code, (node) => void (found ||= node.type === "Identifier" && node.name === name && !isKey(node)));
+  return found;
 }
 
 function unusedName(node: Node): string {
@@ -75,9 +75,9 @@ function errorOf(handler: Inline): { name: string; edits: Edit[] } | undefined {
   return head ? { name, edits: [insertAt(start + head[0].length, name)] } : undefined;
 }
 
-export function indentStepOf({ text }: SourceFile): string {
+export const indentStepOf = memoized(({ text }: SourceFile): string => {
   return /^\S.*\{[\r\n]+([ \t]+)\S/m.exec(text)?.[1] ?? "  ";
-}
+});
 
 /** The line breaks, with their indentation, for a new block on the line where a node starts. */
 function blockLayoutAt(node: Node): { inside: string; outside: string } {

@@ -1,6 +1,6 @@
 import { calleeNameOf, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, returnedBy } from "../syntax/functions.ts";
-import type { Node } from "../syntax/tree.ts";
+import { memoized, type Node } from "../syntax/tree.ts";
 import { chainedOn, functionsOf, isCall } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isLogging } from "./harmless.ts";
@@ -12,9 +12,7 @@ export function isEscalatedLater(guard: Guard): boolean {
   return (
     guard.finalizers.some((code) => reactionOf(code).escalates) ||
     tellsCaller(guard) ||
-    statementsAfter(guard.node).some(
-      (statement) => !isFunction(statement) && ownNodesOf(statement).some(isFailure),
-    )
+    statementsAfter(guard.node).some(holdsFailure)
   );
 }
 
@@ -35,6 +33,10 @@ function isStatement(node: Node): boolean {
   if (parent?.type === "AwaitExpression" || parent?.type === "UnaryExpression") return isStatement(parent);
   return /^(?:ExpressionStatement|LogicalExpression)$/.test(parent?.type ?? "");
 }
+
+const holdsFailure = memoized(
+  (statement: Node) => !isFunction(statement) && ownNodesOf(statement).some(isFailure),
+);
 
 function isFailure(node: Node): boolean {
   if (node.type !== "ExpressionStatement") return node.type === "ThrowStatement";

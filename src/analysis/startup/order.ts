@@ -1,5 +1,5 @@
 import { canComplete, isFunction } from "../syntax/functions.ts";
-import { ancestorsOf, contains, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, contains, memoized, type Node } from "../syntax/tree.ts";
 import { isProcessExit } from "./process.ts";
 
 /** A node and its ancestors, up to `limit` or else to the edge of its function. */
@@ -17,12 +17,12 @@ function siblingsOf({ parent }: Node): readonly Node[] {
 }
 
 /** Whether nothing after a statement runs, because it returns, throws or ends the process. */
-export function isDeadEnd(statement: Node): boolean {
+export const isDeadEnd: (statement: Node) => boolean = memoized((statement: Node) => {
   if (statement.type === "BlockStatement") return statement.body.some(isDeadEnd);
   return statement.type === "ExpressionStatement"
     ? isProcessExit(statement.expression)
     : !canComplete(statement);
-}
+});
 
 /** The statements of the same function that may run once a node has finished. Other branches do not. */
 export function statementsAfter(node: Node, limit?: Node): Node[] {

@@ -68,7 +68,8 @@ function mayStartThrough(node: Node, specifier: string): boolean {
 
 /** The callbacks whose failure is the call's own: the task of a tracing helper, or commander's actions. */
 function awaitedCallbacksOf(call: Call): FunctionNode[] {
-  if (calleeNameOf(call) === "parseAsync") {
+  // With `exitOverride`, commander rejects for `--help` too.
+  if (calleeNameOf(call) === "parseAsync" && !fileOf(call).text.includes("exitOverride")) {
     return nodesOf(fileOf(call), "CallExpression")
       .filter((other) => calleeNameOf(other) === "action")
       .flatMap((action) => action.arguments.flatMap(functionsOf));

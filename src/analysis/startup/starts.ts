@@ -6,7 +6,7 @@ import type { SourceText } from "../source-file.ts";
 import { calleeNameOf, keyOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { fileOf, memoized, textOf, type Node } from "../syntax/tree.ts";
 import { isKnown, valuesOf } from "../values/expressions.ts";
-import { onlyNodeOf } from "../values/value.ts";
+import { isRuntimeSpecifier, onlyNodeOf } from "../values/value.ts";
 
 /**
  * How a call makes a server available. `stdio` and `listen` happen once in a process. `connect` is to any
@@ -21,9 +21,13 @@ export const HTTP_TEXT =
 /** Far enough for an entry point, a command, a barrel file and the server. */
 const MAX_IMPORT_HOPS = 4;
 
+/** The runtime names transports and replaces `stdout.write`, which says nothing about the server. */
+export const isRuntimeCopy = ({ path }: SourceText): boolean =>
+  isRuntimeSpecifier(path.replaceAll("\\", "/"));
+
 /** A test of whether a file's text matches, or that of a file it reaches in so many imports. */
 function importing(pattern: RegExp, hops: number): (file: SourceText) => boolean {
-  if (hops === 0) return memoized((file: SourceText) => pattern.test(file.text));
+  if (hops === 0) return memoized((file: SourceText) => pattern.test(file.text) && !isRuntimeCopy(file));
   const nearer = importing(pattern, hops - 1);
   return memoized((file: SourceText) => nearer(file) || importsOf(file).some(nearer));
 }

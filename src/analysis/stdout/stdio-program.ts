@@ -1,7 +1,7 @@
 import { dependsOn, LIBRARIES } from "../mcp/libraries.ts";
 import { importsOf } from "../results/quick-look.ts";
 import type { SourceText } from "../source-file.ts";
-import { HTTP_TEXT, mayLeadToStdio } from "../startup/starts.ts";
+import { HTTP_TEXT, isRuntimeCopy, mayLeadToStdio } from "../startup/starts.ts";
 import { memoized } from "../syntax/tree.ts";
 
 /** What the text of a stdio server's files says about the process that they run in. */
@@ -45,7 +45,7 @@ const programFrom = memoized((entry: SourceText): Program | undefined => {
   if (!mayLeadToStdio(entry)) return undefined;
   const loaded = new Set([entry]);
   for (const file of loaded) for (const imported of loadedBy(file)) loaded.add(imported);
-  const files = [...loaded];
+  const files = [...loaded].filter((file) => !isRuntimeCopy(file));
   const hasHttp = files.some(servesHttp);
   // A framework speaks stdio only until it is given another transport.
   if (hasHttp && !files.some(namesStdio)) return undefined;

@@ -1,0 +1,122 @@
+import type { TSESTree } from "@typescript-eslint/types";
+import { mayRegister, registrationsOf } from "../mcp/registrations.ts";
+import { serversOf } from "../mcp/servers.ts";
+import type { SourceFile } from "../source-file.ts";
+import { readsOf, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
+import { isNullish, withWrappers } from "../syntax/expressions.ts";
+import { enclosingFunctionOf, isFunction, ownNodesOf } from "../syntax/functions.ts";
+import { ancestorsOf, contains, fileOf, memoized, type Node } from "../syntax/tree.ts";
+import { reachedThrough, runsOnLoad } from "./calls.ts";
+import type { Guard } from "./guards.ts";
+import { isCaughtWithin, mayFail } from "./harmless.ts";
+import { isConditional, isInLoop, statementsAfter } from "./order.ts";
+import { startsIn } from "./start-paths.ts";
+import type { Fate } from "./swallowed-starts.ts";
+
+/** What a guard before the start leaves the server without. */
+export interface Loss {
+  /** As a message names it. */
+  readonly what: string;
+  readonly fate: Fate;
+}
+
+export function lossBy({ node }: Guard): Loss | undefined {
+  if (node.type !== "TryStatement" || isInLoop(node)) return undefined;
+  const loss = variableLostBy(node) ?? toolsLostBy(node);
+  if (!loss || !runsOnLoad(node)) return undefined;
+  const startsLater = reachedThrough(node).some((place) =>
+    statementsAfter(place).some((statement) => startsIn(statement).length > 0),
+  );
+  return startsLater ? loss : undefined;
+}
+
+/** A variable such as `config`, which stays unset and is then relied on. */
+function variableLostBy(node: TSESTree.TryStatement): Loss | undefined {
+  const variable = ownNodesOf(node.block)
+    .flatMap((part) => (part.type === "AssignmentExpression" ? [part.left] : []))
+    .map((target) => (target.type === "Identifier" ? variableOf(target) : undefined))
+    .find((candidate) => candidate && isOnlySetIn(candidate, node.block) && isReliedOn(candidate, node));
+  if (!variable) return undefined;
+
+  const needs = readsOutside(variable, node).filter((read) => isDereferenced(read) && alwaysRuns(read));
+  const stopsStart = needs.some((read) => enclosingFunctionOf(read) === enclosingFunctionOf(node));
+  const stopsTool = (handler: Node): boolean =>
+    needs.some(
+      (read) => [...ancestorsOf(read)].filter((at) => isFunction(at) && contains(handler, at)).length === 1,
+    );
+  const tools = allToolsIn(fileOf(node));
+  const isDead = stopsStart || (tools.length > 0 && tools.every(stopsTool));
+  return { what: `'${variable.name}'`, fate: isDead ? "dead" : "unsure" };
+}
+
+function alwaysRuns(read: Node): boolean {
+  const body = enclosingFunctionOf(read)?.body;
+  const returnsBefore = (part: Node): boolean =>
+    part.type === "ReturnStatement" && part.range[1] <= read.range[0];
+  return (
+    !isConditional(read) &&
+    !isCaughtWithin(read, undefined) &&
+    !(body && ownNodesOf(body).some(returnsBefore))
+  );
+}
+
+function toolsLostBy({ block }: TSESTree.TryStatement): Loss | undefined {
+  const tools = allToolsIn(fileOf(block));
+  const [first] = tools;
+  if (!first || !tools.every((tool) => contains(block, tool))) return undefined;
+  // Otherwise a failure half-way leaves the earlier tools working.
+  const isAllOrNothing = statementsAfter(first, block).every(
+    (statement) =>
+      tools.some((tool) => contains(statement, tool) && !isConditional(tool, statement)) ||
+      !mayFail(statement),
+  );
+  return { what: "its tools", fate: isAllOrNothing ? "dead" : "unsure" };
+}
+
+/** The handlers of a server that offers nothing else, and to which no other file can add. */
+const allToolsIn = memoized((file: SourceFile): Node[] => {
+  const [server, ...others] = mayRegister(file) && !OFFERS_MORE.test(file.text) ? serversOf(file) : [];
+  const declarator = server && [...ancestorsOf(server)].find((node) => node.type === "VariableDeclarator");
+  if (declarator?.id.type !== "Identifier" || others.length > 0 || isExported(declarator)) return [];
+  const variable = variableOf(declarator.id);
+  if (!variable || !readsOf(variable).every(isDereferenced)) return [];
+  return registrationsOf(file)
+    .map(({ holder }) => holder)
+    .sort((a, b) => a.range[0] - b.range[0]);
+});
+
+const OFFERS_MORE =
+  /register(?:Resource|Prompt)|\.(?:resource|prompt)\(|ReadResource|GetPrompt|resources\/read|prompts\/get/;
+
+const isExported = (declarator: TSESTree.VariableDeclarator): boolean =>
+  declarator.parent.parent.type === "ExportNamedDeclaration";
+
+/** No default, no second attempt, and no other file that could test it. */
+function isOnlySetIn(variable: Variable, block: Node): boolean {
+  const declarator: Node | undefined = variable.defs[0]?.node;
+  if (declarator?.type !== "VariableDeclarator" || contains(block, declarator)) return false;
+  if (isExported(declarator)) return false;
+  const startsUnset = !declarator.init || isNullish(declarator.init);
+  return (
+    startsUnset && writesOf(variable).every((write) => write === declarator.id || contains(block, write))
+  );
+}
+
+const readsOutside = (variable: Variable, statement: Node): Node[] =>
+  readsOf(variable).filter((read) => !contains(statement, read));
+
+/** One test for its presence, anywhere, shows that the author meant it to be optional. */
+function isReliedOn(variable: Variable, statement: Node): boolean {
+  const reads = readsOutside(variable, statement);
+  return reads.some(isDereferenced) && reads.every((read) => isDereferenced(read) || isArgument(read));
+}
+
+function isDereferenced(read: Node): boolean {
+  const outer = withWrappers(read);
+  const { parent } = outer;
+  if (parent?.type === "VariableDeclarator") return parent.id.type === "ObjectPattern";
+  return parent?.type === "MemberExpression" && parent.object === outer && !parent.optional;
+}
+
+const isArgument = (read: Node): boolean =>
+  /^(?:Call|New)Expression$/.test(withWrappers(read).parent?.type ?? "");
