@@ -11,7 +11,9 @@ interface Allowance {
 }
 
 const MAX_LOGGED_DEPTH = 8;
+const ASSURED_FIELDS = 8;
 const MIN_SECRET_LENGTH = 4;
+const MAX_FOUND_SECRETS = 50;
 const CUT = "…";
 
 export function boundedJson(value: unknown, maxBytes: number, secrets: Secrets): string {
@@ -49,8 +51,10 @@ function boundedCopy(value: unknown, depth: number, allowance: Allowance): unkno
   }
 
   const copy: Record<string, unknown> = {};
+  // One long field must not crowd out its few siblings, such as an error's stack.
+  let assured = depth === 0 ? ASSURED_FIELDS : 0;
   for (const key in value) {
-    if (allowance.left <= 0) return { ...copy, [CUT]: CUT };
+    if (assured-- <= 0 && allowance.left <= 0) return { ...copy, [CUT]: CUT };
     const item = value[key];
     if (item === undefined) continue;
     const name = boundedCopy(key, depth, allowance) as string;
@@ -67,8 +71,25 @@ export function rememberSecrets(value: unknown, secrets: Secrets): void {
     // Of "Bearer abc", an error may quote only the token.
     const text =
       typeof item === "string" || typeof item === "number" ? `${item}`.replace(/^Bearer /i, "") : "";
-    if (text.length >= MIN_SECRET_LENGTH && !secrets.found?.includes(text)) (secrets.found ??= []).push(text);
+    if (
+      text.length >= MIN_SECRET_LENGTH &&
+      !secrets.found?.includes(text) &&
+      (secrets.found ??= []).length < MAX_FOUND_SECRETS
+    )
+      secrets.found?.push(text);
   }
+}
+
+/** Finds the secrets in the part of the arguments that was too long to log. */
+export function rememberUnlogged(args: unknown, json: string, secrets: Secrets): void {
+  if (!json.includes(CUT)) return;
+  const holders = new Set([args]);
+  holders.forEach((holder) => {
+    for (const [key, item] of Object.entries(holder as object)) {
+      if (!Array.isArray(holder) && isSecretKey(key, secrets)) rememberSecrets(item, secrets);
+      else if (isObject(item)) holders.add(item);
+    }
+  });
 }
 
 /** As `boundedJson`, and a secret argument is hidden also where an earlier one repeats it. */

@@ -10,36 +10,38 @@ import { timeoutError } from "./time-limit.ts";
 
 const SLOW_CALL_MS = 30_000;
 /** A longer delay overflows, and fires at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 30;
 
 function timeLimitOf(call: Call): number {
   return (optionOf(call, "timeoutMs") ?? environment(call.startedAt).timeoutMs) || Infinity;
 }
 
-/** How long the call has, if it makes no more progress. */
-export function timeLeft(call: Call): number {
-  return call.progressAt + timeLimitOf(call) - now();
+/** When the call's time is up, if it makes no more progress. */
+export function deadlineOf(call: Call): number {
+  return call.progressAt + timeLimitOf(call);
 }
 
 /** Starts the timer, or starts it again after the call's options have changed. */
 export function watchDeadline(call: Call): void {
   if (call.timer) host.clearTimeout(call.timer);
-  wakeAfter(call, Math.min(timeLimitOf(call), SLOW_CALL_MS), false);
+  wakeAfter(call, call.startedAt, Math.min(timeLimitOf(call), SLOW_CALL_MS));
 }
 
-function wakeAfter(call: Call, ms: number, loggedSlow: boolean): void {
-  call.timer = host.setTimeout(() => checkDeadline(call, loggedSlow), ms);
+function wakeAfter(call: Call, from: number, ms: number): void {
+  call.timer = host.setTimeout(() => checkDeadline(call, from, from + ms), ms);
   // A server whose client has gone should be free to exit.
   if (call.link) call.timer.unref?.();
 }
 
-function checkDeadline(call: Call, loggedSlow: boolean): void {
-  const untilSlow = call.startedAt + SLOW_CALL_MS - now();
-  const left = timeLeft(call);
-  if (left > 0) {
-    const slow = untilSlow <= 0;
-    if (slow && !loggedSlow) logSlowCall(call);
-    return wakeAfter(call, Math.ceil(Math.min(left, slow ? MAX_TIMER_MS : untilSlow)), slow);
+function checkDeadline(call: Call, lastChecked: number, due: number): void {
+  // A timer can fire a moment before the clock says that it should.
+  const time = Math.max(now(), due);
+  const slowAt = call.startedAt + SLOW_CALL_MS;
+  const deadline = deadlineOf(call);
+  if (time < deadline) {
+    if (lastChecked < slowAt && time >= slowAt) logSlowCall(call);
+    const next = Math.min(deadline, time < slowAt ? slowAt : time + MAX_TIMER_MS);
+    return wakeAfter(call, time, Math.ceil(next - time));
   }
   const message = `No result or progress in ${timeLimitOf(call)} ms.`;
   const problem = problemOf("timeout", message, message);

@@ -53,12 +53,9 @@ interface Host {
 
 export const host = globalThis as unknown as Host;
 
-// Held once, because Node defines this global as a getter.
-const hostClock = host.performance;
-
 /** Milliseconds on a clock that never steps back. */
 export function now(): number {
-  return hostClock.now();
+  return host.performance.now();
 }
 
 /** A static import of a Node module would fail in neutral bundles and on Workers. */

@@ -24,11 +24,12 @@ const SECRET_PATTERNS = [
   /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[^]*?(?:-----END [A-Z ]{0,40}-----|$)/,
   // Credentials in a URL, then those whose password has a slash.
   /(:\/\/)(?:[^\s/"]{1,512}|[^\s/:@"]{0,64}:(?!\d+\/)[^\s@"]{1,256})(?=@)/,
-  /(\b[Bb]earer {1,4})(?!tokens?\b|auth[a-z]*\b|\w{1,32}=\\?")[\w.~+/=-]{4,}/,
-  /(\bBasic )(?=[A-Za-z]{0,64}[\d+/=]|[A-Za-z][a-z]{0,64}[A-Z])[A-Za-z\d+/]{8,}={0,2}/,
+  /(\b[Bb]earer {1,4})(?!tokens?\b|auth[a-z]*\b|\w{1,32}=\\?")[\w.~+/=-]{4}[\w.~+/=-]*/,
+  /(\bBasic )(?=[A-Za-z]{0,64}[\d+/=]|[A-Za-z][a-z]{0,64}[A-Z])[A-Za-z\d+/]{8}[A-Za-z\d+/=]*/,
   /([?&](?:key|sig|[\w-]{0,16}[Ss]ignature)=)[^\s&"']+/,
+  /(\b[Cc]ookie: )[\w.-]{1,64}=[^\n"']*/,
   // Tokens that announce their issuer, and JSON Web Tokens.
-  /()\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|eyJ)(?=[\w.-]{0,64}[A-Z\d])[\w.-]{16,}/,
+  /()\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|eyJ)(?=[\w.-]{0,64}[A-Z\d])[\w.-]{16}[\w.-]*/,
   /()\b(?:AKIA|ASIA)[A-Z\d]{16}/,
 ].map((pattern) => new RegExp(pattern, "g"));
 
@@ -38,7 +39,7 @@ const NAMED_SECRET = new RegExp(
   "gi",
 );
 /** In "Invalid token: expired", what follows the colon is the author's explanation. */
-const PROSE = /^(?!pass)[\w-]+: [a-z]{1,12}[.)]?$/i;
+const PROSE = /^(?!pass)[\w-]+: (?:[a-z]{1,12}[.)]?|\W{1,3})$/i;
 
 /** Every match of the patterns above has one of these. Most text has none, and is scanned only once. */
 const SECRET_HINT = /[:=]|earer |Basic |-----|k[-_]|gh[pousr]_|_pat_|glpat|xox|AIza|eyJ|A[KS]IA/;

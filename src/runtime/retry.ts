@@ -1,7 +1,8 @@
 // Whether and when a failed call runs again.
 import { optionOf, type Call } from "./call.ts";
-import { timeLeft } from "./deadline.ts";
+import { deadlineOf } from "./deadline.ts";
 import type { Diagnosis } from "./diagnose.ts";
+import { now } from "./host.ts";
 
 const MAX_RETRIES = 2;
 const FIRST_BACKOFF_MS = 200;
@@ -23,5 +24,5 @@ export function retryDelay(call: Call, problem: Diagnosis): number | undefined {
   const backoff = (problem.kind === "rate_limit" ? RATE_LIMIT_BACKOFF_MS : FIRST_BACKOFF_MS) * call.attempts;
   // The jitter keeps calls that failed together from all coming back at once.
   const delay = (problem.waitMs ?? backoff / 2) + (Math.random() * FIRST_BACKOFF_MS) / 2;
-  return delay < timeLeft(call) ? delay : undefined;
+  return now() + delay < deadlineOf(call) ? delay : undefined;
 }

@@ -31,6 +31,8 @@ interface Tap {
   readonly server: ServerSettings;
   readonly stdio: boolean;
   readonly catalog: ToolCatalog;
+  /** Whether this server was built for one request, as far as can be told: it saw no `initialize`. */
+  stateless: boolean;
   /** The calls that await the SDK's reply, by request id. */
   readonly calls: Map<unknown, Exchange>;
   /** The `tools/list` requests under way. Those with a function are the tap's own. */
@@ -56,6 +58,7 @@ export function tapTransport(transport: ServerTransport, server: ServerSettings)
     server,
     stdio,
     catalog: newCatalog(server.name),
+    stateless: !stdio,
     calls: new Map(),
     listings: new Map(),
     toServer: (message, extra) => onmessage?.call(transport, message, extra),
@@ -86,6 +89,7 @@ function tapIncoming(tap: Tap, message: RpcMessage, extra: unknown): unknown {
     const { call } = openExchange(tap, message, extra);
     return runIn((call.attempt = newAttempt(call)), () => tap.toServer(message, extra));
   }
+  if (method === "initialize") tap.stateless = false;
   if (method === "tools/list" && id !== undefined) tap.listings.set(id, undefined);
   if (method === "notifications/cancelled") {
     const exchange = tap.calls.get(params?.requestId);
@@ -102,7 +106,7 @@ function openExchange(tap: Tap, request: RpcMessage, extra: unknown): Exchange {
   const call = openCall(typeof name === "string" ? name : "", request.params?.arguments ?? {}, server);
   const exchange: Exchange = { call, request, answered: false };
   const own = catalog.tools.get(call.tool);
-  call.definition = own ?? borrowTool(catalog, call.tool);
+  call.definition = own ?? (tap.stateless ? borrowTool(catalog, call.tool) : undefined);
 
   const link = (call.link = {
     server,
