@@ -32,10 +32,9 @@ function withoutTypes(body) {
     if (ts.isInterfaceDeclaration(statement) || ts.isTypeAliasDeclaration(statement)) {
       return [[statement.getStart(undefined, true), statement.end]];
     }
-    // An overload goes, and leaves its comment to the implementation.
-    return ts.isFunctionDeclaration(statement) && !statement.body
-      ? [[statement.getStart(), statement.end + 1]]
-      : [];
+    if (!ts.isFunctionDeclaration(statement) || statement.body) return [];
+    // An overload goes, and leaves its doc comment to the implementation.
+    return [[statement.jsDoc?.[0].end ?? statement.pos, statement.end]];
   });
   const marked = withoutRanges(body, ranges).replace(/\n{2,}/g, `\n${BLANK_LINE}\n`);
   const compilerOptions = {

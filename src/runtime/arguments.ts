@@ -121,7 +121,10 @@ function compareFields(
       mismatches.push({
         fault: "undeclared",
         path: joinPath(path, name),
-        expected: names.length > 0 ? `one of the names ${names.join(", ")}` : "no parameters",
+        expected:
+          names.length > 0
+            ? `a parameter named ${names.join(", ").replace(/, (?=[^,]*$)/, " or ")}`
+            : "no parameters",
         received: "an unknown name",
         ...(suggestion !== undefined && { suggestion }),
       });

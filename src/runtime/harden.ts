@@ -45,6 +45,16 @@ export function harden<Args extends unknown[], Result>(
   handler: ToolHandler<Args, Result>,
   options?: HardenOptions,
 ): (...args: Args) => Promise<Result | Failure>;
+// For a handler whose type is a union of functions, from which no one list of arguments can be inferred.
+export function harden<Handler extends (...args: never[]) => unknown>(
+  name: string | undefined,
+  handler: Handler,
+  options?: HardenOptions,
+): Handler;
+export function harden<Handler extends (...args: never[]) => unknown>(
+  handler: Handler,
+  options?: HardenOptions,
+): Handler;
 export function harden(...given: unknown[]): unknown {
   const parameters = typeof given[0] === "function" ? [undefined, ...given] : given;
   const [name, handler, options] = parameters as [string | undefined, AnyHandler, HardenOptions | undefined];
@@ -84,7 +94,7 @@ export function harden(...given: unknown[]): unknown {
     if (!call.ended && (!call.link || options?.timeoutMs !== undefined)) watchDeadline(call);
     if (!call.link && context) watchProgress(call, context);
 
-    // Frameworks take strings, numbers and more as results. xmcp passes on the SDK's context, but no name.
+    // Frameworks take strings, numbers and more as results.
     const judgesResult =
       !call.link &&
       !options?.rethrow &&

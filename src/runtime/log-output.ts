@@ -21,6 +21,8 @@ export const stderrState = shared("stderr", () => ({
   watched: false,
   /** Whether to write to the descriptor itself, which costs a fraction of the stream's time. */
   direct: false,
+  /** Whether output diverted from stdout left a line unfinished. */
+  midLine: false,
   dropped: 0,
 }));
 
@@ -40,6 +42,11 @@ export function appendToFile(path: string, line: string): boolean {
   }
 }
 
+export function writeLine(line: string): void {
+  writeToStderr(stderrState.midLine ? `\n${line}` : line);
+  stderrState.midLine = false;
+}
+
 export function writeToStderr(chunk: string | Uint8Array): void {
   const stream = host.process?.stderr;
   if (!stream) return host.console.error(`${chunk}`.trimEnd());
@@ -56,7 +63,7 @@ export function writeToStderr(chunk: string | Uint8Array): void {
 /** For a process about to exit, which would lose whatever the stream still queues. */
 export function writeLastWords(line: string): void {
   const stream = host.process?.stderr;
-  if (stream?.fd !== 2 || stream.writableLength === 0) writeToStderr(line);
+  if (stream?.fd !== 2 || stream.writableLength === 0) writeLine(line);
   if (stream?.fd !== 2 || stream.writableLength === 0) return;
   let rest: string | Uint8Array | undefined = `\n${line}`;
   for (const giveUpAt = now() + LAST_WORDS_MS; rest && now() < giveUpAt;) rest = writeWhatFits(rest);
@@ -70,7 +77,7 @@ function watchStderr(stream: HostStream): void {
     const count = stderrState.dropped;
     if (count === 0) return;
     stderrState.dropped = 0;
-    writeToStderr(`${JSON.stringify({ time: new Date(), level: "warn", event: "dropped", count })}\n`);
+    writeLine(`${JSON.stringify({ time: new Date(), level: "warn", event: "dropped", count })}\n`);
   });
 }
 

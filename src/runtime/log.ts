@@ -7,7 +7,7 @@ import { environment } from "./environment.ts";
 import type { LogEvent, Outcome } from "./events.ts";
 import { dig } from "./fields.ts";
 import { now } from "./host.ts";
-import { appendToFile, writeLastWords, writeToStderr } from "./log-output.ts";
+import { appendToFile, writeLastWords, writeLine } from "./log-output.ts";
 import type { LogSink } from "./options.ts";
 import type { Secrets } from "./redact.ts";
 
@@ -98,7 +98,7 @@ function writeEvent(level: Level, event: LogEvent["event"], call: Call | undefin
     : target === "off" || (target !== "stderr" && appendToFile(target, line));
   // Wherever the log goes, the host's own record should say why the server exited.
   if (level === "fatal") writeLastWords(line);
-  else if (!written) writeToStderr(line);
+  else if (!written) writeLine(line);
 }
 
 /** Returns false if the sink threw. */
@@ -111,7 +111,7 @@ function writeToSink(sink: LogSink, line: string): boolean {
       typeof sink === "function"
         ? sink({ time, level, ...rest })
         : sink[level === "fatal" ? "error" : level](rest);
-    if (dig(result, "then")) Promise.resolve(result).catch(() => writeToStderr(line));
+    if (dig(result, "then")) Promise.resolve(result).catch(() => writeLine(line));
     return true;
   } catch {
     return false;

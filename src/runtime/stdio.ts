@@ -23,7 +23,10 @@ export function claimStdio(): void {
 
   const write = stdout.write.bind(stdout);
   stdout.write = (chunk, ...rest) => {
-    if (stdoutState.sending || isProtocolMessage(String(chunk))) return write(chunk, ...rest);
+    if (stdoutState.sending) return write(chunk, ...rest);
+    const text = String(chunk);
+    if (isProtocolMessage(text)) return write(chunk, ...rest);
+    if (text) stderrState.midLine = !text.endsWith("\n");
     writeToStderr(chunk as string | Uint8Array);
     const done = rest.find((argument) => typeof argument === "function") as (() => void) | undefined;
     if (done) host.setTimeout(done, 0);

@@ -29,14 +29,13 @@ const FAILURES = [
   ["returns_bigint", "internal", /cannot be sent/],
   ["returns_cycle", "internal", /cannot be sent/],
   ["cut_write", "connection", /ECONNRESET.*may have been made/],
-  ["hangs", "timeout", /timed out.*may have been made/],
 ];
 const BAD_ARGUMENTS = [
   [{}, "`id`: expected number, got nothing."],
   [{ id: "seven" }, '`id`: expected number, got string "seven".'],
   [{ id: 7, limt: 1 }, "Did you mean `limit`?"],
 ];
-const PATIENCE = { timeout: 30_000, interval: 5 };
+const PATIENCE = { timeout: 20_000, interval: 5 };
 
 const projects = new Map();
 function migratedProject(alias) {
@@ -50,10 +49,7 @@ describe.each(CELLS)("migrated $entry on SDK $sdk over $mode", ({ alias, ...cell
   const events = (name) => logLines(server.stderr()).filter(({ event }) => event === name);
 
   beforeAll(async () => {
-    server = await startFaultServer(migratedProject(alias), {
-      ...cell,
-      env: { MCP_HARDEN_TIMEOUT_MS: "1500" },
-    });
+    server = await startFaultServer(migratedProject(alias), cell);
   });
   afterAll(() => server.stop());
 
@@ -91,6 +87,17 @@ describe.each(CELLS)("migrated $entry on SDK $sdk over $mode", ({ alias, ...cell
     expect(reply.isError).toBe(true);
     expect(textOf(reply)).toContain(text);
     expect(line.error).toMatchObject({ kind: "invalid_argument", params: [expect.anything()] });
+  });
+
+  test("a hang ends at the deadline", async () => {
+    const hasty = await startFaultServer(migratedProject(alias), {
+      ...cell,
+      env: { MCP_HARDEN_TIMEOUT_MS: "300" },
+    });
+    onTestFinished(hasty.stop);
+    expect(textOf(await hasty.call("hangs", { id: 7 }))).toMatch(/timed out/);
+    await vi.waitUntil(() => logLines(hasty.stderr()).length > 0, PATIENCE);
+    expect(logLines(hasty.stderr())).toMatchObject([{ outcome: "failed", error: { kind: "timeout" } }]);
   });
 
   test("an empty success says so", async () => {
