@@ -1,0 +1,49 @@
+// Comparing contenders on a machine whose speed drifts.
+
+export function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/**
+ * Takes one sample from each of `samplers` in every round, starting each round with the next of them.
+ * Returns the rounds after the warm-up, each an object with the same keys as `samplers`.
+ */
+export async function interleave(samplers, { rounds, warmUp = 0 }) {
+  const names = Object.keys(samplers);
+  const results = [];
+  for (let round = 0; round < warmUp + rounds; round++) {
+    const samples = {};
+    for (let turn = 0; turn < names.length; turn++) {
+      const name = names[(round + turn) % names.length];
+      samples[name] = await samplers[name]();
+    }
+    results.push(samples);
+  }
+  return results.slice(warmUp);
+}
+
+/** Rows of `{ what, beside, ours, theirs, ratio, goal }` as Markdown. A ratio meets a goal by not exceeding it. */
+export function ratioTable(rows) {
+  const cells = [
+    ["what", "beside", "mcp-harden", "the other", "ratio", "goal", "met"],
+    ...rows.map(({ what, beside, ours, theirs, ratio, goal }) => [
+      what,
+      beside,
+      ours,
+      theirs,
+      ratio.toFixed(2),
+      `≤ ${goal}`,
+      ratio <= goal ? "yes" : "no",
+    ]),
+  ];
+  const widths = cells[0].map((_, column) => Math.max(...cells.map((row) => row[column].length)));
+  cells.splice(
+    1,
+    0,
+    widths.map((width) => "-".repeat(width)),
+  );
+  return cells
+    .map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`)
+    .join("\n");
+}

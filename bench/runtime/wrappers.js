@@ -1,0 +1,76 @@
+// The contenders. Each gives `handler(name, fn)` and `server(server)`, and logs or traces every call.
+import { AsyncLocalStorage } from "node:async_hooks";
+
+const TIMEOUT_MS = 600_000;
+const unchanged = { handler: (_name, handler) => handler, server: (server) => server };
+
+/** What an author would write around a resilience library. */
+async function withPino(protect) {
+  const { pino } = await import("pino");
+  const logger = pino(pino.destination(2));
+  const handler = (tool, unprotected) => {
+    const run = protect(unprotected);
+    return async (args, extra) => {
+      const start = performance.now();
+      try {
+        const result = await run(args, extra);
+        logger.info({ tool, args, outcome: "succeeded", latencyMs: performance.now() - start });
+        return result;
+      } catch (error) {
+        logger.error({ tool, args, outcome: "failed", latencyMs: performance.now() - start, err: error });
+        return { content: [{ type: "text", text: error.message }], isError: true };
+      }
+    };
+  };
+  return { ...unchanged, handler };
+}
+
+export const WRAPPERS = {
+  bare: () => unchanged,
+
+  async harden() {
+    const { harden, hardenServer } = await import("../../dist/runtime.js");
+    return { handler: harden, server: hardenServer };
+  },
+
+  /** The least that anything pays to know which call a later rejection or query belongs to. */
+  storage() {
+    const storage = new AsyncLocalStorage();
+    return {
+      ...unchanged,
+      handler: (name, handler) => (args, extra) => storage.run(name, handler, args, extra),
+    };
+  },
+
+  async cockatiel() {
+    const { ExponentialBackoff, handleAll, retry, timeout, TimeoutStrategy, wrap } =
+      await import("cockatiel");
+    const policy = wrap(
+      retry(handleAll, { maxAttempts: 2, backoff: new ExponentialBackoff() }),
+      timeout(TIMEOUT_MS, TimeoutStrategy.Aggressive),
+    );
+    return withPino((handler) => (args, extra) => policy.execute(() => handler(args, extra), extra.signal));
+  },
+
+  async opossum() {
+    const { default: CircuitBreaker } = await import("opossum");
+    return withPino((handler) => {
+      const breaker = new CircuitBreaker(handler, { timeout: TIMEOUT_MS });
+      return (args, extra) => breaker.fire(args, extra);
+    });
+  },
+
+  async sentry() {
+    const { createStackParser, createTransport, initAndBind } = await import("@sentry/core");
+    const { ServerRuntimeClient, wrapMcpServerWithSentry } = await import("@sentry/core/server");
+    initAndBind(ServerRuntimeClient, {
+      // Never contacted: the transport keeps everything in memory.
+      dsn: "http://key@127.0.0.1/1",
+      transport: (options) => createTransport(options, async () => ({ statusCode: 200 })),
+      tracesSampleRate: 1,
+      integrations: [],
+      stackParser: createStackParser(),
+    });
+    return { ...unchanged, server: (server) => wrapMcpServerWithSentry(server, { recordInputs: true }) };
+  },
+};
