@@ -12,7 +12,7 @@ const SHARED = {
   wrapper: { type: "string", multiple: true },
 } as const;
 
-interface SharedArguments extends MigrationOptions {
+export interface SharedArguments extends MigrationOptions {
   /** Absolute. Empty when the user named none. */
   readonly paths: readonly string[];
   readonly ignore: readonly string[];

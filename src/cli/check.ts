@@ -1,8 +1,4 @@
 import { checkProject, type CheckResult } from "../codemods/check-project.ts";
-import { findFiles, withoutPrivileges } from "../project/find-files.ts";
-import { ignoreRules } from "../project/ignore-rules.ts";
-import { projectTop } from "../project/repository.ts";
-import { stagedFiles } from "../project/staged-files.ts";
 import type { CheckArguments } from "./arguments.ts";
 import { github } from "./formats/github.ts";
 import { json } from "./formats/json.ts";
@@ -10,16 +6,13 @@ import { type Message, OUTDATED_RULE, RULE_PREFIX } from "./formats/message.ts";
 import { sarif } from "./formats/sarif.ts";
 import { stylish } from "./formats/stylish.ts";
 import { withProgress } from "./progress.ts";
+import { select } from "./selection.ts";
 import { noServerFound, outdatedRuntime, printProblems } from "./wording.ts";
 
 const FORMATTERS = { stylish, json, github, sarif };
 
 export function runCheck(args: CheckArguments): number {
-  const cwd = process.cwd();
-  const targets = args.paths.length > 0 ? args.paths : [cwd];
-  const excluded = args.ignore.length > 0 ? [ignoreRules(cwd, args.ignore)] : [];
-  const found = args.staged ? stagedFiles(cwd, targets, excluded) : findFiles(targets, excluded);
-  const selection = args.forceIgnore ? withoutPrivileges(found, projectTop(cwd)) : found;
+  const selection = select(args);
   const result = withProgress("Checking", (progress) => checkProject(selection, args, progress));
 
   process.stdout.write(FORMATTERS[args.format](messagesOf(result)));

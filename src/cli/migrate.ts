@@ -1,16 +1,13 @@
 import { applyMigration, planMigration } from "../codemods/migrate-project.ts";
-import { findFiles } from "../project/find-files.ts";
-import { ignoreRules } from "../project/ignore-rules.ts";
 import type { MigrateArguments } from "./arguments.ts";
 import { diffOf } from "./diff.ts";
 import { withProgress } from "./progress.ts";
+import { select } from "./selection.ts";
 import { summaryOf } from "./summary.ts";
 import { noServerFound, printProblems } from "./wording.ts";
 
 export function runMigrate(args: MigrateArguments): number {
-  const cwd = process.cwd();
-  const excluded = args.ignore.length > 0 ? [ignoreRules(cwd, args.ignore)] : [];
-  const selection = findFiles(args.paths.length > 0 ? args.paths : [cwd], excluded);
+  const selection = select(args);
   const plan = withProgress("Reading", (progress) => planMigration(selection, args, progress));
   if (!plan.found && plan.problems.length === 0) {
     console.error(noServerFound(selection.files.length, [...selection.built, ...plan.bundles]));

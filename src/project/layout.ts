@@ -23,19 +23,19 @@ export class Layout {
   }
 
   /** The source files directly in a folder. The runtime is left out, so that writing it changes no answer. */
-  sourcesIn(folder: string): string[] {
-    return this.#entriesOf(folder)
+  readonly sourcesIn: (folder: string) => string[] = once((folder) =>
+    this.#entriesOf(folder)
       .filter((entry) => entry.isFile() && isOwnSource(entry.name))
       .filter(({ name }) => !isToolConfig(name) && !isRuntimeFile(name))
-      .map(({ name }) => path.join(folder, name));
-  }
+      .map(({ name }) => path.join(folder, name)),
+  );
 
-  subfoldersOf(folder: string): string[] {
-    return this.#entriesOf(folder)
+  readonly subfoldersOf: (folder: string) => string[] = once((folder) =>
+    this.#entriesOf(folder)
       .filter((entry) => entry.isDirectory())
       .map(({ name }) => path.join(folder, name))
-      .filter((subfolder) => !isSideFolder(subfolder));
-  }
+      .filter((subfolder) => !isSideFolder(subfolder)),
+  );
 }
 
 function once<T>(compute: (folder: string) => T): (folder: string) => T {

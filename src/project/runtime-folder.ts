@@ -66,5 +66,7 @@ function holdsPeers(
 ): boolean {
   const hasOwn = (each: string): boolean => layout.sourcesIn(each).some(isPeer);
   const hasAny = (each: string): boolean => hasOwn(each) || layout.subfoldersOf(each).some(hasAny);
-  return hasOwn(folder) || (mayFork && layout.subfoldersOf(folder).filter(hasAny).length > 1);
+  if (hasOwn(folder)) return true;
+  const branches = mayFork ? layout.subfoldersOf(folder) : [];
+  return branches.find(hasAny) !== branches.findLast(hasAny);
 }

@@ -43,6 +43,13 @@ test("--dry-run writes nothing, and prints a diff that applies", () => {
   );
 });
 
+test("--dry-run prints a diff that applies for a file with thousands of changed lines", () => {
+  const files = { "index.js": BARE_SERVER + 'server.tool("a", handler);\n'.repeat(1500).trimEnd() };
+  const project = bare(files);
+  execFileSync("git", ["apply"], { cwd: project, input: runCli(project, "--dry-run").stdout, stdio: "pipe" });
+  expect(readFile(project, "index.js")).toBe(readFile(migrate(bare(files)), "index.js"));
+});
+
 test("names what it left, at its line after the migration", () => {
   const guard = 'if (!name) return { content: [{ type: "error", text: "No name" }] };';
   const tool = `server.registerTool("greet", {}, ({ name }) => {\n  ${guard}\n  return { content: [] };\n});\n`;

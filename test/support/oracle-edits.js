@@ -20,6 +20,9 @@ export function knownEdits(program, same) {
     // In place of a handler that only logged, or of an exit that claimed success.
     if (isRuntime(node, "fatal")) return onlyLogs(original) ? [original] : [];
     if (calls(node, "fatal") || exitCodeOf(node) === 1) return exitCodeOf(original) === 0 ? [original] : [];
+    if (dotted(node) === "console.error")
+      return /^console\.(?:log|info|debug)$/.test(dotted(original)) ? [original] : [];
+    if (dotted(node) === "process.stderr") return dotted(original) === "process.stdout" ? [original] : [];
     return UNDO[node.type]?.(node, original) ?? [];
   }
 
@@ -45,9 +48,11 @@ export function knownEdits(program, same) {
     ArrowFunctionExpression(node, original) {
       if (!isFatalFor(node.params[0], node.body)) return [];
       const first = node.body.body?.length === 2 ? node.body.body[0].expression : undefined;
-      const bodies = [node, { ...node, body: first, expression: original.expression }];
-      const named = first ? withOrWithoutAwait(first).flatMap((call) => call.callee ?? []) : [];
-      return [...bodies.slice(1), ...bodies.map((each) => ({ ...each, params: [] })), ...named];
+      const unbound = { ...node, params: [] };
+      if (!first) return [unbound];
+      const asExpression = (each) => ({ ...each, body: first, expression: original.expression });
+      const named = withOrWithoutAwait(first).flatMap((call) => call.callee ?? []);
+      return [unbound, asExpression(node), asExpression(unbound), ...named];
     },
     ExportDefaultDeclaration: (node) =>
       calls(node.declaration, "harden")
@@ -69,7 +74,8 @@ export function knownEdits(program, same) {
       return calls(node.expression, "hardenServer") || calls(node.expression, "fatal");
     }
     const isRuntimeName = exportOf.has((node.local ?? node.value)?.name);
-    return isRuntimeName || runtimeBindings(node).length > 0 || isTrue(node, "isError");
+    const isFlag = isTrue(node, "isError") || isTrue(node, "quiet") || isOnly(node, "quiet");
+    return isRuntimeName || runtimeBindings(node).length > 0 || isFlag;
   }
 
   /** `const currentUrl = this.url` above a `reconnecting` call. */

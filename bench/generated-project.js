@@ -1,0 +1,63 @@
+import fs from "node:fs";
+import path from "node:path";
+
+const IMPORTS = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { z } from "zod";
+`;
+
+const tool = (
+  name,
+) => `  server.registerTool("${name}", { inputSchema: { id: z.number() } }, async ({ id }) => {
+    try {
+      const response = await fetch(\`https://example.com/${name}/\${id}\`);
+      return { content: [{ type: "text", text: await response.text() }] };
+    } catch (error) {
+      return { content: [{ type: "text", text: \`Lookup failed: \${String(error)}\` }] };
+    }
+  });
+`;
+
+const plainFunction = (
+  name,
+) => `export function ${name}(rows: { key: string; amount: number }[]): Map<string, number> {
+  const totals = new Map<string, number>();
+  for (const { key, amount } of rows.filter((row) => row.amount > 0)) {
+    totals.set(key, (totals.get(key) ?? 0) + amount);
+  }
+  return totals;
+}
+`;
+
+const repeated = (times, make, prefix) =>
+  Array.from({ length: times }, (_, index) => make(`${prefix}_${index}`)).join("\n");
+
+function write(project, name, text) {
+  const file = path.join(project, name);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, text);
+}
+
+/** A package whose one file, index.ts, registers this many tools. */
+export function writeServerOfTools(project, tools) {
+  write(
+    project,
+    "package.json",
+    '{ "type": "module", "dependencies": { "@modelcontextprotocol/sdk": "^1.0.0" } }',
+  );
+  const server = 'const server = new McpServer({ name: "generated", version: "1.0.0" });\n';
+  write(project, "index.ts", IMPORTS + server + repeated(tools, tool, "tool"));
+  return project;
+}
+
+/** A package of files of about 5 KB, of which one in five registers tools. */
+export function writeProject(project, files) {
+  writeServerOfTools(project, 1);
+  for (let index = 1; index < files; index++) {
+    const text =
+      index % 5 === 0
+        ? `${IMPORTS}\nexport function register(server: McpServer): void {\n${repeated(12, tool, `tool_${index}`)}}\n`
+        : repeated(17, plainFunction, "total");
+    write(project, `src/area${Math.floor(index / 50)}/file${index}.ts`, text);
+  }
+  return project;
+}

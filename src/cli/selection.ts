@@ -1,0 +1,27 @@
+import { findFiles, type Selection, withoutPrivileges } from "../project/find-files.ts";
+import { ignoreRules } from "../project/ignore-rules.ts";
+import { projectTop } from "../project/repository.ts";
+import { stagedFiles } from "../project/staged-files.ts";
+import type { CheckArguments, SharedArguments } from "./arguments.ts";
+
+const MANY_FILES = 500;
+
+/** The files that a command line asks for. */
+export function select({
+  paths,
+  ignore,
+  staged,
+  forceIgnore,
+}: SharedArguments & Partial<CheckArguments>): Selection {
+  const cwd = process.cwd();
+  const targets = paths.length > 0 ? paths : [cwd];
+  const excluded = ignore.length > 0 ? [ignoreRules(cwd, ignore)] : [];
+  const selection = staged ? stagedFiles(cwd, targets, excluded) : findFiles(targets, excluded);
+  if (selection.files.length > MANY_FILES) collectSooner();
+  return forceIgnore ? withoutPrivileges(selection, projectTop(cwd)) : selection;
+}
+
+/** V8 lets the heap grow to four times what is in use before it frees the trees of files that are done. */
+function collectSooner(): void {
+  process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=100");
+}
