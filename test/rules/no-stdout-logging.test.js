@@ -19,6 +19,8 @@ describe("in the server's own file", () => {
     [`server.tool("t", (args) => { if (args.a) ${LOG} }); ${CONNECT}`, "print fix"],
     [`${HTTP} server.tool("t", () => { ${LOG} }); ${CONNECT}`, "print suggestion"],
     [`if (process.env.DEBUG) ${LOG} ${CONNECT}`, "print suggestion"],
+    [`${LOG} if (mcp) ${CONNECT}`, "print suggestion"],
+    [`async function main() { ${LOG} if (!mcp) return; ${CONNECT} } main();`, "print suggestion"],
     [`function say() { ${LOG} } say(); ${CONNECT}`, "print suggestion"],
     [`db.on("connect", () => { ${LOG} }); ${CONNECT}`, "print suggestion"],
     [`console.table(rows); ${CONNECT}`, "print"],
@@ -77,7 +79,7 @@ describe("in another file", () => {
 
   test("that an HTTP mode may use as well", () => {
     expect(inProject(`import { open } from "./lib/db.js"; ${HTTP} ${SERVER} ${CONNECT}`)).toEqual([
-      "print fix",
+      "print suggestion",
     ]);
   });
 

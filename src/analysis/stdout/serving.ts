@@ -12,7 +12,7 @@ import {
 import { startsIn } from "../startup/start-paths.ts";
 import { mayLeadToStart, startKindOf } from "../startup/starts.ts";
 import { keyOf } from "../syntax/expressions.ts";
-import { enclosingFunctionOf, type FunctionNode } from "../syntax/functions.ts";
+import { enclosingFunctionOf, isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { contains, fileOf, memoized, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 import type { StdioProgram } from "./stdio-program.ts";
 
@@ -59,15 +59,30 @@ export function servingAt(node: Node, program: StdioProgram, seen = new Set<Node
   if (mayLeadToStart(file) && startsIn(body).length > 0) {
     const beside = [...statementsAfter(node), ...statementsBefore(node)].filter(startsStdio);
     if (beside.length === 0) return undefined;
-    const isAlways = beside.some((statement) => !isConditional(node, statement.parent));
+    const isAlways = beside.some((statement) => alwaysServes(node, statement));
     return isAlways ? "start" : "likely";
   }
-  if (!fn) return isScript(file) ? undefined : isConditional(node) ? "likely" : "start";
+  if (!fn)
+    return isScript(file) ? undefined : isConditional(node) || program.hasOtherModes ? "likely" : "start";
   if (isForPeople(fn)) return undefined;
 
   const callers = isCall(fn.parent) ? [fn.parent] : callersOf(fn);
   if (callers.length === 0) return program.hasOtherModes || isScript(file) ? undefined : "likely";
   return callers.some((call) => servingAt(call, program, seen)) ? "likely" : undefined;
+}
+
+/** Whether a node and the start in a statement near it always run together. If not, a command may own the text. */
+function alwaysServes(node: Node, statement: Node): boolean {
+  const mayReturn = (other: Node): boolean =>
+    other.range[1] <= statement.range[0] &&
+    !isFunction(other) &&
+    ownNodesOf(other).some(({ type }) => type === "ReturnStatement");
+  if (isConditional(node, statement.parent) || statementsAfter(node).some(mayReturn)) return false;
+  return startsIn(statement).some(
+    ({ kind, steps }) =>
+      kind === "stdio" &&
+      steps.every((step, index) => !isConditional(step, index === 0 ? statement.parent : undefined)),
+  );
 }
 
 /** It can be run by itself, and is not the server. */
