@@ -1,6 +1,6 @@
 import license from "rollup-plugin-license";
 import { defineConfig } from "tsdown";
-import { writeCommonJsEntry } from "./scripts/commonjs-entry.js";
+import { hideFromBabel, writeCommonJsEntry } from "./scripts/entry-points.js";
 import { writeSingleFiles } from "./scripts/single-file.js";
 
 const common = { fixedExtension: false, dts: true, logLevel: "warn" };
@@ -33,6 +33,7 @@ export default defineConfig([
     hooks: {
       "build:done": ({ options }) => {
         for (const name of ["codemod", "eslint-plugin"]) writeCommonJsEntry(options.outDir, name);
+        hideFromBabel(options.outDir, "codemod");
       },
     },
     // Their ES module builds can be trimmed to the parts in use.

@@ -9,9 +9,10 @@ import { readFile, writeFiles } from "../support/project.js";
 // A fresh clone and an install from git each fetch the build tools and build.
 const SLOW = 900_000;
 
-let clone, tarball, pnpm;
+let clone, commit, tarball, pnpm;
 beforeAll(async () => {
   clone = await freshClone();
+  commit = (await succeed(clone, ["git", "rev-parse", "HEAD"])).trim();
   const [packed, tools] = await Promise.all([
     succeed(clone, ["npm", "pack", "--json"]),
     installTools("pnpm@10"),
@@ -41,10 +42,9 @@ describe.each(["npm", "pnpm"])("with %s", (manager) => {
     "from %s, it migrates a project that has neither TypeScript nor ESLint",
     async (source) => {
       const spec = source === "the tarball" ? tarball : `git+${pathToFileURL(clone)}`;
-      const files = {
-        "index.js": BARE_SERVER,
-        "pnpm-workspace.yaml": "onlyBuiltDependencies: [mcp-harden]\n",
-      };
+      const allowed = `onlyBuiltDependencies: ["mcp-harden@${spec}#${commit}"]
+`;
+      const files = { "index.js": BARE_SERVER, ...(spec !== tarball && { "pnpm-workspace.yaml": allowed }) };
       const project = await installed(manager, [spec], files);
       const names = readdirSync(path.join(project, "node_modules", manager === "npm" ? "" : ".pnpm"));
       expect(names.filter((name) => /typescript|eslint/.test(name))).toEqual([]);

@@ -1,0 +1,74 @@
+// What the plugin adds to a run of typescript-eslint's recommended rules: `node bench/eslint-share.js [folder]`.
+// A folder is only read. Without one it generates a migrated project of 1,000 files.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { writeProject } from "./generated-project.js";
+import { interleave, median, ratioTable } from "./measure.js";
+
+const [folder, role] = process.argv.slice(2);
+
+/** One whole run in this process. The rules' own time is taken too, as whole runs differ by more than the goal. */
+async function lint(withPlugin) {
+  const { ESLint } = await import("eslint");
+  const { default: tseslint } = await import("typescript-eslint");
+  const config = [...tseslint.configs.recommended];
+  const loadStart = performance.now();
+  if (withPlugin) config.push((await import("../dist/eslint-plugin.js")).default.configs.strict);
+  const loadMs = performance.now() - loadStart;
+
+  const eslint = new ESLint({ cwd: folder, overrideConfigFile: true, overrideConfig: config, stats: true });
+  const ruleMs = (await eslint.lintFiles("."))
+    .flatMap(({ stats }) => stats?.times.passes.flatMap(({ rules = {} }) => Object.entries(rules)) ?? [])
+    .reduce((sum, [name, { total }]) => sum + (name.startsWith("mcp-harden/") ? total : 0), 0);
+  const { user, system } = process.cpuUsage();
+  return { cpu: (user + system) / 1e6, inside: (loadMs + ruleMs) / 1e3, clock: performance.now() / 1e3 };
+}
+
+async function compare(project) {
+  const sampler = (name) => () =>
+    JSON.parse(execFileSync(process.execPath, [import.meta.filename, project, name]));
+  const rounds = await interleave(
+    { with: sampler("with"), without: sampler("without") },
+    { rounds: Number(process.env.ROUNDS ?? 3) },
+  );
+  const row = (what, added, base) => {
+    const [ours, theirs] = [added, base].map((pick) => median(rounds.map(pick)));
+    return {
+      what,
+      beside: "ESLint without it",
+      ours: `${ours.toFixed(2)} s`,
+      theirs: `${theirs.toFixed(2)} s`,
+      ratio: ours / theirs,
+      goal: 0.05,
+    };
+  };
+  console.log(
+    ratioTable([
+      row(
+        "time in the plugin, loading included",
+        (run) => run.with.inside,
+        (run) => run.with.clock - run.with.inside,
+      ),
+      row(
+        "CPU added to the process",
+        (run) => run.with.cpu - run.without.cpu,
+        (run) => run.without.cpu,
+      ),
+    ]),
+  );
+}
+
+if (role) console.log(JSON.stringify(await lint(role === "with")));
+else if (folder) await compare(path.resolve(folder));
+else {
+  const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "mcp-harden-bench-")));
+  try {
+    const project = writeProject(path.join(scratch, "project"), 1000);
+    execFileSync(process.execPath, [path.join(import.meta.dirname, "../dist/cli.js")], { cwd: project });
+    await compare(project);
+  } finally {
+    fs.rmSync(scratch, { recursive: true });
+  }
+}
