@@ -60,7 +60,7 @@ export function isBundle(file: string, text: string): boolean {
   if (BUNDLER_MARK.test(text)) return true;
   // A long line of data, such as an icon, has no statements in it.
   const minified = text
-    .split("\n")
+    .split(/[\r\n]/)
     .filter((line) => line.length > LONG_LINE && line.split(/\breturn\b|=>/, 6).length > 5);
   return minified.join("").length > text.length / 2;
 }

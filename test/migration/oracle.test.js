@@ -20,7 +20,7 @@ test("accepts a wrapped handler", () => {
 test.each([
   ["a changed operator", "!id", "-id"],
   ["a lost flag", "isError: true, ", ""],
-  ["a lost statement", /  if.*\n/, ""],
+  ["a lost statement", / +if.*\n/, ""],
   ["an added statement", "  if", "  id++;\n  if"],
   ["a lost type", ": number", ""],
   ["a lost async", "async ", ""],
