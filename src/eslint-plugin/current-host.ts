@@ -1,13 +1,14 @@
+import { performance } from "node:perf_hooks";
 import { createHost, type ProjectHost } from "../project/host.ts";
 import { CHARACTERS_KEPT_PARSED } from "../project/scan.ts";
 
-/** A run over many files never pauses for this long, and a person at an editor always does. */
-const PAUSE_MS = 200;
+/** A run over many files never sits idle for this long, however slow its rules. An editor does between any two edits. */
+const PAUSE_MS = 50;
 
 let host: ProjectHost | undefined;
 const linted = new Set<string>();
 let parsedCharacters = 0;
-let lastUse = 0;
+let idleBefore = 0;
 
 /**
  * The view of the project for linting one file. The files of one run share it, so each helper is read once.
@@ -15,19 +16,19 @@ let lastUse = 0;
  * file comes round again, the disk is read anew.
  */
 export function hostFor(path: string): ProjectHost {
-  const isNewRun = linted.has(path) || performance.now() - lastUse > PAUSE_MS;
+  const { idleTime } = performance.nodeTiming;
+  const isNewRun = linted.has(path) || idleTime - idleBefore > PAUSE_MS;
   if (!host || isNewRun || parsedCharacters > CHARACTERS_KEPT_PARSED) {
     host = createHost();
     linted.clear();
     parsedCharacters = 0;
   }
   linted.add(path);
-  lastUse = performance.now();
+  idleBefore = idleTime;
   return host;
 }
 
-/** Notes that a file was analysed, which takes memory, and time that is no pause. */
-export function noteAnalysed(text: string): void {
+/** Counts a text towards what the host keeps in memory. */
+export function noteParsed(text: string): void {
   parsedCharacters += text.length;
-  lastUse = performance.now();
 }

@@ -8,7 +8,7 @@ import type { ProjectHost } from "../project/host.ts";
 import { ParseError } from "../project/parse.ts";
 import { availableRuntime } from "./available-runtime.ts";
 import { isBuildOutput } from "./build-output.ts";
-import { hostFor, noteAnalysed } from "./current-host.ts";
+import { hostFor, noteParsed } from "./current-host.ts";
 import { planFixes } from "./fix-plan.ts";
 import { PLUGIN_NAME, type Settings, settingsOf } from "./settings.ts";
 import { originalOf } from "./stand-in.ts";
@@ -54,6 +54,7 @@ export class FileLint {
     const enabled = checks.filter((check) => this.#strictness.has(check));
     const first = enabled.find((check) => check.mayApply(this.#source));
     if (!first || isBundle(path, text)) return [];
+    noteParsed(text);
     try {
       const reports = this.#run(enabled.slice(enabled.indexOf(first)), host.parse(path, text));
       return reports.length > 0 && isBuildOutput(path) ? [] : reports;
@@ -61,8 +62,6 @@ export class FileLint {
       if (!(error instanceof ParseError)) throw error;
       const loc = { line: error.line, column: error.column - 1 };
       return [{ check: first, report: { loc, messageId: "unparsed", data: { reason: error.message } } }];
-    } finally {
-      noteAnalysed(text);
     }
   }
 

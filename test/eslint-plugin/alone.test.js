@@ -138,11 +138,19 @@ export async function list() {
     "src/replies.ts": helper(""),
   });
   const eslint = eslintIn(project);
-  const messages = async () => (await eslint.lintText(code, { filePath: FILE }))[0].messages;
+  const messages = async (filePath = FILE) => (await eslint.lintText(code, { filePath }))[0].messages;
   expect((await messages()).map(({ fix }) => !!fix)).toEqual([false]);
   expect(runCli(project).status).toBe(0);
   writeFiles(project, { [FILE]: code, "src/replies.ts": helper("") });
   expect((await messages()).map(({ fix }) => !!fix)).toEqual([true]);
   writeFiles(project, { "src/replies.ts": helper(", isError: true") });
   expect(await messages()).toEqual([]);
+
+  // A file that is opened later, and so has not been linted before.
+  writeFiles(project, { "src/replies.ts": helper("") });
+  const { idleTime } = performance.nodeTiming;
+  await expect
+    .poll(() => performance.nodeTiming.idleTime - idleTime, { timeout: 60_000 })
+    .toBeGreaterThan(100);
+  expect(await messages("src/other.ts")).toHaveLength(1);
 });
