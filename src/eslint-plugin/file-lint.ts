@@ -11,9 +11,8 @@ import { isBuildOutput } from "./build-output.ts";
 import { hostFor, noteParsed } from "./current-host.ts";
 import { planFixes } from "./fix-plan.ts";
 import { PLUGIN_NAME, type Settings, settingsOf } from "./settings.ts";
-import { originalOf } from "./stand-in.ts";
 
-type Context = Pick<TSESLint.RuleContext<string, []>, "cwd" | "filename" | "id" | "settings" | "sourceCode">;
+type Context = Pick<TSESLint.RuleContext<string, []>, "cwd" | "filename" | "id" | "settings">;
 type Report = TSESLint.ReportDescriptor<string>;
 
 const MISSING_RUNTIME =
@@ -31,10 +30,10 @@ export class FileLint {
   readonly #strictness = new Map<Check, boolean>();
   #reports: { check: Check; report: Report }[] | undefined;
 
-  constructor({ cwd, filename, id, settings, sourceCode }: Context) {
+  constructor({ cwd, filename, id, settings }: Context, text: string) {
     // Code that is linted with no file behind it goes by a name such as "<text>".
     const file = path.resolve(cwd, path.extname(filename) ? filename : `${filename}.ts`);
-    this.#source = { path: file, text: originalOf(sourceCode.text), host: hostFor(file) };
+    this.#source = { path: file, text, host: hostFor(file) };
     this.#settings = settingsOf(settings);
     this.#prefix = id.slice(0, id.lastIndexOf("/") + 1);
   }

@@ -5,6 +5,7 @@ import type { TSESLint } from "@typescript-eslint/utils";
 import { RuleCreator } from "@typescript-eslint/utils/eslint-utils";
 import type { Check } from "../analysis/check.ts";
 import { FileLint } from "./file-lint.ts";
+import { textToCheck } from "./stand-in.ts";
 
 type Options = [{ readonly strict?: boolean }?];
 
@@ -15,7 +16,7 @@ const createRule = RuleCreator(
 );
 
 /** By the program's node, as oxlint hands every file's rules the same `sourceCode`. */
-const lints = new WeakMap<object, FileLint>();
+const lints = new WeakMap<object, FileLint | undefined>();
 
 export function ruleOf(check: Check): TSESLint.RuleModule<string, Options> {
   const messages = Object.entries(check.messages).map(([id, text]) => [id, `${text}{{missingRuntime}}`]);
@@ -43,9 +44,11 @@ export function ruleOf(check: Check): TSESLint.RuleModule<string, Options> {
     // Every rule joins in before any reports, because their fixes are planned together.
     create: (context) => ({
       Program(program) {
-        const lint = lints.get(program) ?? new FileLint(context);
-        lints.set(program, lint);
-        lint.enable(check, context.options[0]?.strict ?? false);
+        if (!lints.has(program)) {
+          const text = textToCheck(context.sourceCode.text);
+          lints.set(program, text === undefined ? undefined : new FileLint(context, text));
+        }
+        lints.get(program)?.enable(check, context.options[0]?.strict ?? false);
       },
       "Program:exit"(program) {
         for (const report of lints.get(program)?.reportsOf(check) ?? []) context.report(report);

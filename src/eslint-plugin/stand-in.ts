@@ -17,43 +17,48 @@ export function hasTypeScriptParser(): boolean {
   return Object.keys(createRequire(import.meta.url).cache).some((file) => TYPESCRIPT_ESLINT.test(file));
 }
 
-// ESLint lints a file from `preprocess` to `postprocess` without a pause.
-let current: { readonly standIn: string; readonly original: string } | undefined;
+/** ESLint lints a file as written and then its stand-in, from `preprocess` to `postprocess` without a pause. */
+let current: { original: string; standIn: string; error?: ParseError; checked?: boolean } | undefined;
 
-/** The real text behind the one that ESLint shows a rule. */
-export function originalOf(text: string): string {
-  return text === current?.standIn ? current.original : text;
+/** The real text behind the one that ESLint shows a rule. Nothing for the stand-in of a file that needed none. */
+export function textToCheck(shown: string): string | undefined {
+  if (shown === current?.standIn) return current.checked ? undefined : current.original;
+  if (current) current.checked = true;
+  return shown;
 }
 
 export const standInProcessor: Linter.Processor = {
   meta: { name: `${PLUGIN_NAME}/stand-in`, version: manifest.version },
   supportsAutofix: true,
   preprocess(text, filename) {
-    current = undefined;
-    if (!BEYOND_ESPREE.test(filename)) return [text];
-    const original = text.replace(/^\uFEFF/, "");
-    current = { original, standIn: onlyComments(filename, original) };
-    return [text, current.standIn];
+    current = BEYOND_ESPREE.test(filename) ? standInFor(filename, text.replace(/^\uFEFF/, "")) : undefined;
+    return current ? [text, current.standIn] : [text];
   },
   postprocess([asWritten = [], ofStandIn]) {
+    const error = current?.error;
     current = undefined;
-    // Some other parser, such as Babel's, may have read the file after all.
-    if (!ofStandIn || !asWritten.some(({ fatal }) => fatal)) return asWritten;
+    // Another parser, such as Babel's, may have read the file. A failure with no line is about its set-up.
+    const failure = asWritten.find(({ fatal, line }) => fatal && line);
+    if (!ofStandIn || !failure) return asWritten;
+    if (error)
+      return [
+        { ...failure, message: `Parsing error: ${error.message}`, line: error.line, column: error.column },
+      ];
     return ofStandIn.filter(({ ruleId, message }) => (ruleId ?? message).includes(`${PLUGIN_NAME}/`));
   },
 };
 
 const blank = (text: string): string => text.replace(/.+/g, (line) => " ".repeat(line.length));
 
-function onlyComments(path: string, text: string): string {
-  let standIn = "";
+function standInFor(path: string, original: string): typeof current {
   try {
-    for (const { range } of text.includes("eslint") ? createHost().parse(path, text).comments : []) {
-      standIn += blank(text.slice(standIn.length, range[0])) + text.slice(...range);
+    let standIn = "";
+    for (const { range } of createHost().parse(path, original).comments) {
+      standIn += blank(original.slice(standIn.length, range[0])) + original.slice(...range);
     }
+    return { original, standIn: standIn + blank(original.slice(standIn.length)) };
   } catch (error) {
-    // The rules report it, if the file is one that they have to read.
     if (!(error instanceof ParseError)) throw error;
+    return { original, standIn: "", error };
   }
-  return standIn + blank(text.slice(standIn.length));
 }

@@ -55,9 +55,28 @@ test("eslint-disable comments hold in TypeScript, and an unused one is reported"
   expect(linesOf(result)).toEqual(["3 require-recovery", expect.stringMatching(/^6 Unused eslint-disable/)]);
 });
 
-test("a server that does not parse is reported once, where it breaks", async () => {
-  const { messages } = await lint(`${HEAD}// eslint-disable-line\nconst = 1;\n`);
-  expect(messages).toMatchObject([{ messageId: "unparsed", line: 5, column: 7 }]);
+test("a syntax error in TypeScript is reported where it is, not at the first type", async () => {
+  const { messages } = await lint("let id: string;\nconst = 1;\n");
+  expect(messages).toMatchObject([{ fatal: true, line: 2, column: 7 }]);
+});
+
+test("a parser of the project's own keeps its files, and a server that only it can read is reported once", async () => {
+  const program = {
+    type: "Program",
+    body: [],
+    tokens: [],
+    comments: [],
+    range: [0, 0],
+    loc: { start: { line: 1, column: 0 }, end: { line: 1, column: 0 } },
+  };
+  const parser = { parse: () => structuredClone(program) };
+  const configs = [{ languageOptions: { parser }, rules: { "eol-last": "error" } }, plugin.configs.strict];
+  expect(linesOf(await lint(`${HEAD}let id: string;`, { configs }))).toEqual([
+    "3 require-recovery",
+    "4 eol-last",
+  ]);
+  const { messages } = await lint(`${HEAD}opaque type Id = string;\n`, { configs });
+  expect(messages).toMatchObject([{ messageId: "unparsed", line: 4 }]);
 });
 
 test("an unknown option is refused", async () => {

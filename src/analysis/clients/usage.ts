@@ -156,7 +156,7 @@ function callThrough(callee: Node): TSESTree.CallExpression | undefined {
 }
 
 /** The calls of a function or method in its own file. */
-export function callsOf(fn: FunctionNode): TSESTree.CallExpression[] {
+function callsOf(fn: FunctionNode): TSESTree.CallExpression[] {
   const name = keyOf(fn.parent);
   const members =
     name === undefined

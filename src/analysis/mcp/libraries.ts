@@ -37,7 +37,7 @@ export interface Library {
 
 export const SDK = /^@modelcontextprotocol\/(?:sdk|server|core)(?:\/|$)/;
 export const SDK_SERVER_CLASS = /^(?:McpServer|Server)$/;
-export const LOW_LEVEL_SERVER = /^(?:Server\.new|McpServer\.new\.server)$/;
+const LOW_LEVEL_SERVER = /^(?:Server\.new|McpServer\.new\.server)$/;
 const HIGH_LEVEL_SERVER = /^McpServer\.new$/;
 const NAMED_FIRST = { at: "last", name: 0 } as const;
 

@@ -40,7 +40,7 @@ export interface Day {
 }
 
 /** `cells` are in local time here and below. */
-export function quarterOf(cell: Cell): number {
+function quarterOf(cell: Cell): number {
   return Math.floor(cell.time / QUARTER_HOUR_MS + QUARTERS) % QUARTERS;
 }
 
