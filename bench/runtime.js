@@ -35,7 +35,7 @@ async function cpuPerCall(server, { tool, calls, args = ARGS }) {
 
 async function measure(scenario) {
   const { what, peers, mode } = scenario;
-  const names = ["bare", "harden", "storage", ...(peers ?? []).map(([name]) => name)];
+  const names = ["bare", "harden", "floor", ...(peers ?? []).map(([name]) => name)];
   const servers = await Promise.all(names.map((name) => startServer(name, mode)));
   const samplers = Object.fromEntries(
     names.map((name, index) => [name, () => cpuPerCall(servers[index], scenario)]),
@@ -55,7 +55,7 @@ async function measure(scenario) {
     goal,
   });
   console.error(
-    `${what}: the bare server takes ${micros(bare)}; AsyncLocalStorage alone adds ${micros(added("storage"))}`,
+    `${what}: the bare server takes ${micros(bare)}; AsyncLocalStorage and a one-byte write add ${micros(added("floor"))}`,
   );
   if (!peers) return [row("the bare server", bare + added("harden"), bare, 1.15)];
   return peers.map(([name, beside, goal]) => row(beside, added("harden"), added(name), goal));

@@ -1,5 +1,6 @@
 // The contenders. Each gives `handler(name, fn)` and `server(server)`, and logs or traces every call.
 import { AsyncLocalStorage } from "node:async_hooks";
+import { writeSync } from "node:fs";
 
 const TIMEOUT_MS = 600_000;
 const unchanged = { handler: (_name, handler) => handler, server: (server) => server };
@@ -33,12 +34,15 @@ export const WRAPPERS = {
     return { handler: harden, server: hardenServer };
   },
 
-  /** The least that anything pays to know which call a later rejection or query belongs to. */
-  storage() {
+  /** The least that anything pays to know which call a later rejection belongs to, and to log at once. */
+  floor() {
     const storage = new AsyncLocalStorage();
     return {
       ...unchanged,
-      handler: (name, handler) => (args, extra) => storage.run(name, handler, args, extra),
+      handler: (name, handler) => (args, extra) => (
+        writeSync(2, "\n"),
+        storage.run(name, handler, args, extra)
+      ),
     };
   },
 

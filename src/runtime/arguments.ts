@@ -43,9 +43,17 @@ export function findMismatches(schema: unknown, args: unknown): Mismatch[] {
   return comparison.mismatches;
 }
 
-export function joinPath(path: string, key: string | number): string {
+function joinPath(path: string, key: string | number): string {
   if (typeof key === "number") return `${path}[${key}]`;
   return path ? `${path}.${key}` : key;
+}
+
+export function pathOf(keys: (string | number)[]): string {
+  return keys.reduce<string>(joinPath, "");
+}
+
+export function keysOf(path: string): (string | number)[] {
+  return (path.match(/[^.[\]]+/g) ?? []).map((key) => (/^\d+$/.test(key) ? Number(key) : key));
 }
 
 /** Long text is never quoted in part, because a cut secret can no longer be recognised. */

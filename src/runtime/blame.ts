@@ -1,5 +1,5 @@
 // Deciding whether a failure is the fault of the caller's arguments, and naming those at fault.
-import { describeValue, findMismatches, joinPath, type Mismatch } from "./arguments.ts";
+import { describeValue, findMismatches, keysOf, pathOf, type Mismatch } from "./arguments.ts";
 import type { Call } from "./call.ts";
 import { issuesOf, problemOf, type Diagnosis } from "./diagnose.ts";
 import type { ParamProblem } from "./events.ts";
@@ -51,7 +51,7 @@ export function explainRefusal(call: Call, text: string): Diagnosis {
 export function blameArguments(call: Call, problem: Diagnosis): Diagnosis {
   const own = dig(problem.source, "param") as ParamProblem | undefined;
   if (problem.kind === "invalid_argument" && own) {
-    const param = { ...own, received: describeValue(dig(call.args, ...splitPath(own.path))) };
+    const param = { ...own, received: describeValue(dig(call.args, ...keysOf(own.path))) };
     return {
       ...problem,
       params: [param],
@@ -74,7 +74,7 @@ function blameIssues(call: Call, problem: Diagnosis, issues: Fields[]): Diagnosi
   const mismatches = mismatchesOf(call);
   const verdicts = issues.map((issue) => isBorneOut(issue, call, mismatches));
   const parsed = issues.map(readIssue);
-  const message = parsed.map(({ keys, message }) => `${keys.reduce(joinPath, "")}: ${message}`).join("; ");
+  const message = parsed.map(({ keys, message }) => `${pathOf(keys)}: ${message}`).join("; ");
 
   if (verdicts.includes(false)) {
     return {
@@ -102,7 +102,7 @@ function isBorneOut(issue: Fields, call: Call, mismatches: Mismatch[]): boolean 
   if (type && type !== typeName(value) && !(typeof value === "number" && type === "float")) return false;
   if (code === "invalid_enum_value" && received !== value) return false;
   if (value !== undefined) return true;
-  const path = keys.reduce(joinPath, "");
+  const path = pathOf(keys);
   return call.definition && mismatches.some((mismatch) => mismatch.path === path);
 }
 
@@ -110,10 +110,9 @@ function isBorneOut(issue: Fields, call: Call, mismatches: Mismatch[]): boolean 
 function explainIssues(call: Call, issues: SchemaIssue[]): ParamProblem[] {
   const mismatches = mismatchesOf(call);
   const explained = issues.slice(0, 20).flatMap(({ keys, message }): ParamProblem[] => {
-    const path = keys.reduce(joinPath, "");
+    const path = pathOf(keys);
     const inside = mismatches.filter(
-      (mismatch) =>
-        !path || `${mismatch.path}.`.replace(/\[/g, ".[").startsWith(`${path}.`.replace(/\[/g, ".[")),
+      (mismatch) => pathOf(keysOf(mismatch.path).slice(0, keys.length)) === path,
     );
     if (inside.length > 0) return inside;
     return [
@@ -149,13 +148,9 @@ function parseIssues(detail: string): SchemaIssue[] {
       .split(/\n|, (?=[\w.-]+: )/)
       .map((line) => {
         const [, before, path = ""] = /^(.*) at ([\w.[\]-]+)$/.exec(line) ?? [];
-        if (before) return { keys: splitPath(path), message: before };
+        if (before) return { keys: keysOf(path), message: before };
         const [, prefix = "", after = line] = /^([\w.-]+): (.*)$/.exec(line) ?? [];
-        return { keys: splitPath(prefix), message: after };
+        return { keys: keysOf(prefix), message: after };
       });
   }
-}
-
-function splitPath(path: string): (string | number)[] {
-  return (path.match(/[^.[\]]+/g) ?? []).map((key) => (/^\d+$/.test(key) ? Number(key) : key));
 }

@@ -19,6 +19,8 @@ export interface ToolDefinition {
 export interface ServerSettings {
   readonly name: string | undefined;
   options: HardenServerOptions;
+  /** The name as it stands in every log line. */
+  logField?: string;
 }
 
 /** What a call has when it came through the transport of a hardened server. */
@@ -31,7 +33,7 @@ export interface CallLink {
   define(): Promise<void> | undefined;
   /** Whether `definition` comes from an earlier server of the same name, and needs confirming. */
   borrowed: boolean;
-  /** Answers the client without waiting for the handler. */
+  /** Answers the client without waiting for the handler, and has the SDK abort its signal. */
   answer(text: string): void;
 }
 
@@ -61,7 +63,7 @@ export interface Call {
   problem: Diagnosis | undefined;
   /** The text of the error reply, once there is one. */
   reply: string | undefined;
-  /** Set by `harden`: ends the wait for its handler, and aborts the handler's signal. */
+  /** Set once a hardened handler has taken the call: ends the wait for that handler. */
   abandon: ((reason: Error) => void) | undefined;
   ended: boolean;
 }

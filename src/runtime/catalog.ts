@@ -11,7 +11,6 @@ export interface ToolCatalog {
   tools: ToolsByName;
   /** The request for the whole list, made at most once until the list changes. */
   asking: Promise<void> | undefined;
-  asked: boolean;
 }
 
 /** A call waits no longer than this for a schema, and then runs without one. */
@@ -23,7 +22,7 @@ const MAX_REMEMBERED_SERVERS = 100;
 const lastCatalogs = shared("catalogs", () => new Map<string | undefined, ToolsByName>());
 
 export function newCatalog(serverName: string | undefined): ToolCatalog {
-  return { serverName, tools: new Map(), asking: undefined, asked: false };
+  return { serverName, tools: new Map(), asking: undefined };
 }
 
 export function learnTools(catalog: ToolCatalog, result: unknown): void {
@@ -37,28 +36,24 @@ export function learnTools(catalog: ToolCatalog, result: unknown): void {
 export function forgetTools(catalog: ToolCatalog): void {
   catalog.tools.clear();
   catalog.asking = undefined;
-  catalog.asked = false;
 }
 
 /** The tool as the last server of this name listed it. This one may have been built for another user. */
 export function borrowTool(catalog: ToolCatalog, name: string): ToolDefinition | undefined {
-  return catalog.asked ? undefined : lastCatalogs.get(catalog.serverName)?.get(name);
+  return catalog.asking ? undefined : lastCatalogs.get(catalog.serverName)?.get(name);
 }
 
-/** Asks the server for its tools, since a client need not. Undefined if there is nothing to wait for. */
+/** Asks the server for its tools, since a client need not.  */
 export function completeCatalog(
   catalog: ToolCatalog,
   listPage: (cursor: string | undefined) => Promise<unknown>,
-): Promise<void> | undefined {
-  if (catalog.asked) return undefined;
+): Promise<void> {
   const listAll = async (): Promise<void> => {
     let cursor: string | undefined;
     for (let page = 0; page < MAX_LIST_PAGES && (page === 0 || cursor); page++) {
       cursor = textAt(await listPage(cursor), "nextCursor");
     }
   };
-  const finish = (): void => {
-    catalog.asked = true;
-  };
-  return (catalog.asking ??= withTimeLimit(listAll(), LIST_TIME_LIMIT_MS, "tools/list").then(finish, finish));
+
+  return (catalog.asking ??= withTimeLimit(listAll(), LIST_TIME_LIMIT_MS, "tools/list").catch(() => {}));
 }

@@ -23,6 +23,7 @@ export function deadlineOf(call: Call): number {
 
 /** Starts the timer, or starts it again after the call's options have changed. */
 export function watchDeadline(call: Call): void {
+  if (call.ended) return;
   if (call.timer) host.clearTimeout(call.timer);
   wakeAfter(call, call.startedAt, Math.min(timeLimitOf(call), SLOW_CALL_MS));
 }

@@ -81,7 +81,11 @@ function diagnoseObject(thrown: Fields, withStack: boolean): Diagnosis {
   // An AggregateError's own message is empty.
   const message = chain.map(messageOf).find(Boolean) ?? "";
   const problem: Diagnosis = {
-    ...verdict,
+    kind: verdict.kind,
+    source: verdict.source,
+    delivery: verdict.delivery,
+    status: verdict.status,
+    waitMs: verdict.waitMs,
     name: textAt(thrown, "name"),
     code: typeof code === "string" || typeof code === "number" ? code : undefined,
     message: message || (isError(thrown) ? "Threw an error with no message" : `Threw an ${typeName(thrown)}`),
@@ -169,14 +173,13 @@ function fallbackVerdict(error: Fields): Verdict | undefined {
 }
 
 function statusOf(error: Fields): number | undefined {
-  const statuses = [error, error["response"]].flatMap((holder) => [
-    dig(holder, "status"),
-    dig(holder, "statusCode"),
-  ]);
-  // A child process's error has a `status` too: its exit code.
-  return statuses.find(
-    (status): status is number => typeof status === "number" && status >= 400 && status < 600,
-  );
+  const response = error["response"] as { status?: unknown; statusCode?: unknown } | undefined;
+  return [error["status"], error["statusCode"], response?.status, response?.statusCode].find(isErrorStatus);
+}
+
+/** A child process's error has a `status` too: its exit code. */
+function isErrorStatus(status: unknown): status is number {
+  return typeof status === "number" && status >= 400 && status < 600;
 }
 
 function headerOf(error: Fields, name: string): string | undefined {

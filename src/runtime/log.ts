@@ -15,6 +15,8 @@ type Level = LogEvent["level"];
 
 const OUTCOME_LEVELS = { succeeded: "info", cancelled: "info", retried: "warn", failed: "error" } as const;
 
+const PLAIN_NAME = /^[\w.-]{1,128}$/;
+
 // With the limits on the other fields, these keep a line within 2 KB on success and 8 KB on failure.
 const RETRIED_ERROR_BYTES = 260;
 const ERROR_BYTES = 6000;
@@ -70,9 +72,12 @@ function logField(name: string, value: unknown, maxBytes: number, call: Call | u
 }
 
 function callFields(call: Call): string {
-  const server = call.link?.server.name;
-  const serverField = server === undefined ? "" : logField("server", server, 100, call);
-  return `,"id":"${call.id}"${serverField}${logField("tool", call.tool, 180, call)}`;
+  const server = call.link?.server;
+  if (server) server.logField ??= server.name === undefined ? "" : logField("server", server.name, 100, call);
+  // A name that the server itself lists is no secret. Any other is the client's text.
+  const listed = call.definition !== undefined && PLAIN_NAME.test(call.tool);
+  const tool = listed ? `,"tool":"${call.tool}"` : logField("tool", call.tool, 180, call);
+  return `,"id":"${call.id}"${server?.logField ?? ""}${tool}`;
 }
 
 let clockSecond = 0;

@@ -55,11 +55,8 @@ export function isSecretKey(key: string, secrets: Secrets): boolean {
 
 export function redactText(text: string, secrets: Secrets): string {
   for (const secret of secrets.known) text = hideValue(text, secret);
-  for (const secret of secrets.found ?? []) text = hideValue(text, secret);
-  for (const rule of secrets.rules ?? []) {
-    if (typeof rule === "string") continue;
-    text = text.replace(new RegExp(rule, `${rule.flags.replace(/[gy]/g, "")}g`), REDACTED);
-  }
+  if (secrets.found) text = secrets.found.reduce(hideValue, text);
+  if (secrets.rules) text = secrets.rules.reduce<string>(hideMatches, text);
   if (!SECRET_HINT.test(text)) return text;
   for (const pattern of SECRET_PATTERNS) text = text.replace(pattern, `$1${REDACTED}`);
   return text.replace(NAMED_SECRET, (match, name: string, value: string) => {
@@ -67,6 +64,11 @@ export function redactText(text: string, secrets: Secrets): string {
     const quote = /^\\?["']/.exec(value)?.[0] ?? "";
     return name + quote + REDACTED + quote;
   });
+}
+
+function hideMatches(text: string, rule: string | RegExp): string {
+  if (typeof rule === "string") return text;
+  return text.replace(new RegExp(rule, `${rule.flags.replace(/[gy]/g, "")}g`), REDACTED);
 }
 
 function hideValue(text: string, secret: string): string {

@@ -4,7 +4,7 @@ import { boundedJson } from "./bounded-json.ts";
 import type { Call } from "./call.ts";
 import { diagnose, problemOf, type Diagnosis } from "./diagnose.ts";
 import { caughtBehind } from "./errors.ts";
-import { dig, isObject, textAt, typeName, type Fields } from "./fields.ts";
+import { isObject, textAt, typeName, type Fields } from "./fields.ts";
 import { exceedsBytes } from "./host.ts";
 
 interface ToolResult {
@@ -21,6 +21,7 @@ interface ToolResult {
 const MAX_STDIO_BYTES = 10 * 1024 * 1024;
 const MAX_WEIGHED_DEPTH = 64;
 const RESULT_KEYS = ["content", "structuredContent", "isError", "resultType", "_meta"];
+export const UNUSABLE_RESULT = "The tool ran, but returned no usable result.";
 const EMPTY_NOTE = { type: "text", text: "The tool succeeded, and its result is empty." };
 
 /** The failure that a handler reported by returning it, with `isError` or through `failure`. */
@@ -54,8 +55,7 @@ function resultText(call: Call, result: unknown): string {
 export function resultDefect(result: unknown, stdio: boolean): Diagnosis | undefined {
   try {
     const flaw = shapeFlaw(result);
-    if (flaw)
-      return problemOf("internal", `Returned ${flaw}`, "The tool ran, but returned no usable result.");
+    if (flaw) return problemOf("internal", `Returned ${flaw}`, UNUSABLE_RESULT);
     // Serialising every result twice would double the cost of large ones.
     const mayBeUnsendable = !(weighJson(result, 0) < (stdio ? MAX_STDIO_BYTES : Infinity));
     if (!mayBeUnsendable) return undefined;
@@ -117,7 +117,7 @@ function isMalformedItem(item: { type?: unknown; text?: unknown; data?: unknown 
 function weighJson(value: unknown, depth: number): number {
   if (typeof value === "string") return value.length * 6 + 3;
   if (!isObject(value)) return typeof value === "bigint" ? Infinity : 26;
-  if (depth > MAX_WEIGHED_DEPTH || dig(value, "toJSON")) return value instanceof Date ? 30 : Infinity;
+  if (depth > MAX_WEIGHED_DEPTH || "toJSON" in value) return value instanceof Date ? 30 : Infinity;
   let weight = 3;
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length && weight < Infinity; index++)

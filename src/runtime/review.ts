@@ -2,7 +2,10 @@
 import { explainRefusal, SDK_REFUSAL } from "./blame.ts";
 import type { Call } from "./call.ts";
 import { problemOf, type Diagnosis } from "./diagnose.ts";
-import { reportedFailure, resultDefect } from "./result.ts";
+import { dig } from "./fields.ts";
+import { redactText } from "./redact.ts";
+import { errorResult, failWith } from "./reply.ts";
+import { noteIfEmpty, reportedFailure, resultDefect, UNUSABLE_RESULT } from "./result.ts";
 import { ENGINE_WORDING, INTERNAL_ERROR, isProtocolSignal } from "./signatures.ts";
 
 export interface RpcMessage {
@@ -15,12 +18,15 @@ export interface RpcMessage {
     cursor?: unknown;
     task?: unknown;
     requestId?: unknown;
+    reason?: unknown;
     progressToken?: unknown;
     _meta?: Record<string, unknown>;
   };
   result?: unknown;
   error?: { code?: unknown; message?: unknown };
 }
+
+const PROTOCOL_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 
 /** The SDK's own complaints about what a handler returned. */
 const SDK_RESULT_COMPLAINT =
@@ -37,7 +43,7 @@ export function reviewReply(call: Call, reply: RpcMessage): Diagnosis | undefine
   // With an output schema, the SDK itself trips over a missing result.
   const afterSuccess = call.attempts > 0 && (error !== undefined || ENGINE_WORDING.test(text));
   if (afterSuccess || SDK_RESULT_COMPLAINT.test(text)) {
-    return problemOf("internal", text, "The tool ran, but returned no usable result.");
+    return problemOf("internal", text, UNUSABLE_RESULT);
   }
   if (isRefusal(call, reply)) return explainRefusal(call, text);
   return {
@@ -55,10 +61,42 @@ export function isRefusal(call: Call, { error, result }: RpcMessage): boolean {
 }
 
 /** Whether a JSON-RPC error is about the request rather than the tool, and so stays one. */
-export function staysProtocolError({ error }: RpcMessage, problem: Diagnosis): boolean {
+function staysProtocolError({ error }: RpcMessage, problem: Diagnosis): boolean {
   if (!error) return false;
   return (
     isProtocolSignal(error.code, String(error.message)) ||
     (problem.kind === "rejected" && error.code !== INTERNAL_ERROR)
   );
+}
+
+/** What to send in place of `reply`, given what `reviewReply` found. */
+export function reviewedReply(
+  call: Call,
+  request: RpcMessage,
+  reply: RpcMessage,
+  problem: Diagnosis | undefined,
+): RpcMessage {
+  if (!problem) {
+    const result = noteIfEmpty(reply.result);
+    return result === reply.result ? reply : { ...reply, result };
+  }
+  if (call.reply === undefined && staysProtocolError(reply, problem)) {
+    return { ...reply, error: { ...reply.error, message: redactText(problem.message, call.secrets) } };
+  }
+  const text = call.reply !== undefined && problem === call.problem ? call.reply : failWith(call, problem);
+  return failureReply(call, request, text, dig(reply.result, "_meta"));
+}
+
+export function failureReply(
+  call: Call,
+  { id, params }: RpcMessage,
+  text: string,
+  meta?: unknown,
+): RpcMessage {
+  // A client that asked for a task accepts no tool result.
+  if (params?.task) return { jsonrpc: "2.0", id, error: { code: INTERNAL_ERROR, message: text } };
+  const result = errorResult(call, text, meta);
+  // From protocol 2026-07-28, requests name their version and results their type.
+  const typed = params?._meta?.[PROTOCOL_VERSION_KEY] !== undefined;
+  return { result: typed ? { ...result, resultType: "complete" } : result, jsonrpc: "2.0", id };
 }

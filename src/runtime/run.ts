@@ -7,7 +7,8 @@ import { watchCancellation } from "./context.ts";
 import { diagnose, isSignal, type Diagnosis } from "./diagnose.ts";
 import { processState, stopProcess } from "./fatal.ts";
 import { dig, textAt } from "./fields.ts";
-import { host, now, type HostSignal } from "./host.ts";
+import { host, now } from "./host.ts";
+import type { Invocation } from "./invocation.ts";
 import { runReconnectHook } from "./reconnect-hook.ts";
 import { errorResult, failWith } from "./reply.ts";
 import { noteIfEmpty, reportedFailure, resultDefect } from "./result.ts";
@@ -15,10 +16,9 @@ import { isTransient, retryDelay } from "./retry.ts";
 
 export interface HandlerRun {
   readonly call: Call;
+  readonly invocation: Invocation;
   readonly invoke: () => unknown;
-  /** The arguments as a schema library parsed them. */
-  readonly parsed: unknown;
-  readonly signal: HostSignal | undefined;
+
   /** Whether the result goes straight to the SDK, with no tapped transport to judge it. */
   readonly judgesResult: boolean;
   readonly resolve: (result: unknown) => void;
@@ -36,7 +36,7 @@ export function startRun(run: HandlerRun): void {
 
 function admit(run: HandlerRun): void {
   const { call } = run;
-  const refusal = processState.stopping ?? refusalOf(call, run.parsed);
+  const refusal = processState.stopping ?? refusalOf(call, run.invocation.args);
   // Another server's schema is reason to look, but never to refuse.
   const confirming = refusal && call.link?.borrowed ? call.link.define() : undefined;
   if (confirming) void confirming.then(() => admit(run));
@@ -45,7 +45,8 @@ function admit(run: HandlerRun): void {
 }
 
 function runAttempt(run: HandlerRun): void {
-  const { call, signal } = run;
+  const { call } = run;
+  const { signal } = run.invocation;
   if (signal?.aborted) endCall(call, "cancelled");
   if (call.ended) return deliverFailure(run);
 
@@ -89,7 +90,7 @@ function handleThrow(run: HandlerRun, attempt: Attempt, error: unknown): void {
 function handleFailure(run: HandlerRun, attempt: Attempt, problem: Diagnosis, meta?: unknown): void {
   const { call } = run;
   // A handler that honours its signal fails on purpose.
-  if (run.signal?.aborted) endCall(call, "cancelled");
+  if (run.invocation.signal?.aborted) endCall(call, "cancelled");
   endAttempt(attempt, "finished");
 
   if (problem.kind === "fatal") stopProcess(problem.source, call);

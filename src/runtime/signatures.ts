@@ -11,9 +11,9 @@ export const NETWORK_SIGNATURES: Signature[] = [
     "connection",
     "never_sent",
   ],
-  [/\bUND_ERR_CONNECT_TIMEOUT\b/, "timeout", "never_sent"],
+  [/\bUND_ERR_CONNECT_TIMEOUT\b|timeout exceeded when trying to connect/, "timeout", "never_sent"],
   [
-    /\b(?:ETIMEDOUT|ESOCKETTIMEDOUT|ECONNABORTED|UND_ERR_\w{1,8}_TIMEOUT|TimeoutError|AbortError|ERR_CANCELED)\b|^-32001 /,
+    /\b(?:ETIMEDOUT|ESOCKETTIMEDOUT|ECONNABORTED|UND_ERR_\w{1,8}_TIMEOUT|PROTOCOL_SEQUENCE_TIMEOUT|(?:MongoOperation)?TimeoutError|AbortError|ERR_CANCELED|Query read timeout)\b|^-32001 /,
     "timeout",
     "may_have_run",
   ],
@@ -59,7 +59,7 @@ export const ENGINE_WORDING = new RegExp(
 );
 /** Node's complaints about how its own functions were called. */
 export const MISUSE_CODE =
-  /^ERR_(?:INVALID_ARG_|INVALID_THIS|OUT_OF_RANGE|MISSING_ARGS|(?:MODULE_)NOT_FOUND|UNHANDLED_)/;
+  /^ERR_(?:INVALID_ARG_|INVALID_THIS|OUT_OF_RANGE|MISSING_ARGS|MODULE_NOT_FOUND|UNHANDLED_)/;
 
 export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;

@@ -61,7 +61,7 @@ test.each([[[]], [["nodejs_compat"]]])(
       outputOptions: { codeSplitting: false },
     });
 
-    const child = spawn(workerd.default, ["serve", "config.capnp", "--control-fd=3"], {
+    const child = spawn(workerd, ["serve", "config.capnp", "--control-fd=3"], {
       cwd: project,
       stdio: ["ignore", "pipe", "pipe", "pipe"],
     });

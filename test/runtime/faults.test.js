@@ -89,13 +89,14 @@ describe.each(CELLS)("migrated $entry on SDK $sdk over $mode", ({ alias, ...cell
     expect(line.error).toMatchObject({ kind: "invalid_argument", params: [expect.anything()] });
   });
 
-  test("a hang ends at the deadline", async () => {
+  test("a hang ends at the deadline, which aborts the signal", async () => {
     const hasty = await startFaultServer(migratedProject(alias), {
       ...cell,
       env: { MCP_HARDEN_TIMEOUT_MS: "300" },
     });
     onTestFinished(hasty.stop);
-    expect(textOf(await hasty.call("hangs", { id: 7 }))).toMatch(/timed out/);
+    expect(textOf(await hasty.call("waits", { id: 7 }))).toMatch(/timed out/);
+    await vi.waitUntil(() => hasty.stderr().includes("aborted"), PATIENCE);
     await vi.waitUntil(() => logLines(hasty.stderr()).length > 0, PATIENCE);
     expect(logLines(hasty.stderr())).toMatchObject([{ outcome: "failed", error: { kind: "timeout" } }]);
   });

@@ -109,7 +109,7 @@ describe("the deadline", () => {
       outcome: "failed",
       error: { kind: "timeout" },
     });
-    expect(signal.reason.name).toBe("TimeoutError");
+    expect(signal.reason).toBe("No result or progress in 600000 ms.");
   });
 
   async function reportForFiveSeconds(_args, { sendNotification, _meta }) {
@@ -135,6 +135,18 @@ describe("the deadline", () => {
     const calling = harden("tool", reportForFiveSeconds, { timeoutMs: 1000 })({}, extra);
     await vi.advanceTimersByTimeAsync(5000);
     expect(await calling).toEqual(text("done"));
+  });
+
+  test("aborts the signal with no hardened server, whenever it is read", async () => {
+    captureLog();
+    let early;
+    const contexts = [0, 1].map(() => ({ signal: new AbortController().signal }));
+    await harden("tool", (_args, { signal }) => ((early = signal), never()), { timeoutMs: 1 })(
+      {},
+      contexts[0],
+    );
+    await harden("tool", never, { timeoutMs: 1 })({}, contexts[1]);
+    expect([early.reason.name, contexts[1].signal.reason.name]).toEqual(["TimeoutError", "TimeoutError"]);
   });
 
   test.each([0, Infinity, 2 ** 40])("is far off with timeoutMs %d", async (timeoutMs) => {

@@ -117,6 +117,29 @@ describe("wrappers that meet", () => {
     expect([write.mock.calls.length, lines().length]).toEqual([1, 1]);
   });
 
+  test("calls that wait in the author's own queue stay apart", async () => {
+    const queue = [];
+    const handler = harden("tool", ({ id }) => Promise.reject(new Error(`No order ${id}`)));
+    const enqueue = (...args) =>
+      new Promise((resolve) => {
+        queue.push(() => resolve(handler(...args)));
+        if (queue.length === 2) queue.forEach((start) => start());
+      });
+    const server = new McpServer(INFO);
+    server.registerTool("tool", { inputSchema: { id: z.number() } }, enqueue);
+    const { call, lines } = await serve(server);
+    const replies = await Promise.all([call({ id: 1 }), call({ id: 2 })]);
+    expect(replies.map(({ text }) => text)).toEqual(["No order 1", "No order 2"]);
+    expect(
+      lines()
+        .map(({ args, error }) => [args.id, error.message])
+        .sort(),
+    ).toEqual([
+      [1, "No order 1"],
+      [2, "No order 2"],
+    ]);
+  });
+
   test("a server may be hardened twice, and through its inner server", async () => {
     const server = hardenServer(hardenServer(new McpServer(INFO)));
     server.registerTool(
