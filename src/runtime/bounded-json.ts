@@ -58,7 +58,7 @@ function boundedCopy(value: unknown, depth: number, allowance: Allowance): unkno
     const item = value[key];
     if (item === undefined) continue;
     const name = boundedCopy(key, depth, allowance) as string;
-    const hidden = typeof item !== "boolean" && item !== null && isSecretKey(name, allowance.secrets);
+    const hidden = typeof item !== "boolean" && item !== null && isSecretKey(key, allowance.secrets);
     copy[name] = hidden ? REDACTED : boundedCopy(item, depth + 1, allowance);
     if (hidden) rememberSecrets(item, allowance.secrets);
   }
@@ -82,10 +82,10 @@ export function rememberSecrets(value: unknown, secrets: Secrets): void {
 
 /** Finds the secrets in the part of the arguments that was too long to log. */
 export function rememberUnlogged(args: unknown, json: string, secrets: Secrets): void {
-  if (!json.includes(CUT)) return;
+  if (!isObject(args) || !json.includes(CUT)) return;
   const holders = new Set([args]);
   holders.forEach((holder) => {
-    for (const [key, item] of Object.entries(holder as object)) {
+    for (const [key, item] of Object.entries(holder)) {
       if (!Array.isArray(holder) && isSecretKey(key, secrets)) rememberSecrets(item, secrets);
       else if (isObject(item)) holders.add(item);
     }

@@ -4,7 +4,7 @@ import { openCalls, type Call } from "./call.ts";
 import { diagnose, problemOf, type Diagnosis } from "./diagnose.ts";
 import { forgetEnvironment } from "./environment.ts";
 import { FatalError } from "./errors.ts";
-import { host, now } from "./host.ts";
+import { host, now, ownProcess } from "./host.ts";
 import { logUncaught } from "./log.ts";
 import { interruptCall } from "./reply.ts";
 import { shared } from "./shared.ts";
@@ -45,7 +45,7 @@ export function requireEnv(name: string): string {
 export function stopProcess(error: unknown, call: Call | undefined): void {
   if (processState.stopping) return;
   const problem: Diagnosis = { ...diagnose(error, true), kind: "fatal", shown: "" };
-  const process = host.process?.exit ? host.process : undefined;
+  const process = ownProcess?.exit ? ownProcess : undefined;
   forgetEnvironment();
   if (!process) return logUncaught("fatal", call, error);
 
@@ -72,7 +72,7 @@ function interruptAll(problem: Diagnosis): void {
 
 /** Observes the process. By itself, that changes nothing in how the process handles its errors. */
 export function watchProcess(): void {
-  const process = host.process;
+  const process = ownProcess;
   if (processState.watched || !process?.on) return;
   processState.watched = true;
   process.on("exit", (code) => interruptAll(problemOf("fatal", `The process exited with code ${code}`)));

@@ -41,6 +41,7 @@ interface HostProcess {
 
 interface Host {
   process?: HostProcess;
+  navigator?: { userAgent?: string };
   console: { error(text: string): void };
   performance: { now(): number };
   AbortController: new () => HostController;
@@ -52,6 +53,9 @@ interface Host {
 }
 
 export const host = globalThis as unknown as Host;
+
+/** Undefined on Workers, whose `process` only imitates one: it has no streams of its own to write or end. */
+export const ownProcess = host.navigator?.userAgent === "Cloudflare-Workers" ? undefined : host.process;
 
 /** Milliseconds on a clock that never steps back. */
 export function now(): number {

@@ -1,7 +1,7 @@
 // Where log lines go. Nothing here waits for a reader, throws, or queues without bound.
 import { warnOnce } from "./environment.ts";
 import { textAt } from "./fields.ts";
-import { builtin, host, now, utf8, type HostStream } from "./host.ts";
+import { builtin, host, now, ownProcess, utf8, type HostStream } from "./host.ts";
 import { shared } from "./shared.ts";
 
 interface HostFiles {
@@ -48,7 +48,7 @@ export function writeLine(line: string): void {
 }
 
 export function writeToStderr(chunk: string | Uint8Array): void {
-  const stream = host.process?.stderr;
+  const stream = ownProcess?.stderr;
   if (!stream) return host.console.error(`${chunk}`.trimEnd());
   if (!stderrState.watched) watchStderr(stream);
 
@@ -62,7 +62,7 @@ export function writeToStderr(chunk: string | Uint8Array): void {
 
 /** For a process about to exit, which would lose whatever the stream still queues. */
 export function writeLastWords(line: string): void {
-  const stream = host.process?.stderr;
+  const stream = ownProcess?.stderr;
   if (stream?.fd !== 2 || stream.writableLength === 0) writeLine(line);
   if (stream?.fd !== 2 || stream.writableLength === 0) return;
   let rest: string | Uint8Array | undefined = `\n${line}`;

@@ -19,6 +19,8 @@ const SECRET_KEY = new RegExp(
   "i",
 );
 
+const SECRET_WORD = new RegExp(`^(?:${SECRET_NAME})$`, "i");
+
 /** In each pattern, the first group is kept and the rest is hidden. */
 const SECRET_PATTERNS = [
   /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[^]*?(?:-----END [A-Z ]{0,40}-----|$)/,
@@ -72,7 +74,8 @@ function hideMatches(text: string, rule: string | RegExp): string {
 }
 
 function hideValue(text: string, secret: string): string {
-  return text.includes(secret) ? text.split(secret).join(REDACTED) : text;
+  // Where the password is "password", hiding that word would hide the name that gives others away.
+  return text.includes(secret) && !SECRET_WORD.test(secret) ? text.split(secret).join(REDACTED) : text;
 }
 
 /** The redacted start of `text`, found without scanning the rest. */

@@ -1,7 +1,7 @@
 // Under stdio the server owns its process, and stdout belongs to the protocol.
 import { processState } from "./fatal.ts";
 import { dig } from "./fields.ts";
-import { host } from "./host.ts";
+import { host, ownProcess } from "./host.ts";
 import { stderrState, writeToStderr } from "./log-output.ts";
 import { shared } from "./shared.ts";
 
@@ -11,12 +11,12 @@ export const stdoutState = shared("stdout", () => ({ sending: false }));
 export function usesProcessStdio(transport: unknown): boolean {
   // SDK v2's `serveStdio` connects the server to a channel over the real transport.
   const stream = dig(transport, "_stdout") ?? dig(transport, "_wire", "_stdout");
-  return stream !== undefined && stream === host.process?.stdout;
+  return stream !== undefined && stream === ownProcess?.stdout;
 }
 
 /** Sends to stderr whatever else is written to stdout, `console.log` included. */
 export function claimStdio(): void {
-  const { stdout, stderr, platform } = host.process ?? {};
+  const { stdout, stderr, platform } = ownProcess ?? {};
   if (processState.ownsStdio || !stdout) return;
   processState.ownsStdio = true;
   stderrState.direct = stderr?.fd === 2 && !stderr.isTTY && platform !== "win32";

@@ -119,6 +119,14 @@ test.each([
   expect([text, line.args.q, line.error.message]).toEqual(["[redacted] was refused", "[redacted]", text]);
 });
 
+test("a password that is the word itself leaves other passwords recognisable", async () => {
+  stubEnv("PGPASSWORD", "password");
+  const { line } = await (
+    await serveDispatcher([], () => text("ok"))
+  ).call({ password: SECRET, q: "password=other" });
+  expect(line.args).toEqual({ password: "[redacted]", q: "password=[redacted]" });
+});
+
 test("a secret is hidden wherever a cut falls", async () => {
   stubEnv("API_TOKEN", SECRET);
   const { call } = await serveDispatcher([], () => text("ok"));
