@@ -32,10 +32,12 @@ export function harden<Args extends unknown[], Result, Own>(
   handler: ToolHandler<Args, Result, Own>,
   options?: HardenOptions,
 ): Hardened<Args, Result | Failure, Own>;
-export function harden<Args extends unknown[], Result, Own>(
-  handler: ToolHandler<Args, Result, Own>,
+// One overload must return a plain function type. Only then does TypeScript infer the schema in
+// `addTool({ parameters, execute: harden(…) })` before it types the handler's arguments.
+export function harden<Args extends unknown[], Result>(
+  handler: ToolHandler<Args, Result, unknown>,
   options: Rethrowing,
-): Hardened<Args, Result, Own>;
+): (...args: Args) => Promise<Result>;
 export function harden<Args extends unknown[], Result, Own>(
   handler: ToolHandler<Args, Result, Own>,
   options?: HardenOptions,
