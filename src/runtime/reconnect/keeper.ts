@@ -8,6 +8,7 @@ import { logReconnect } from "../log.ts";
 import type { ConnectionDriver, DriverClient } from "./drivers.ts";
 import { dropClient, openClient } from "./opening.ts";
 import type { ReconnectOptions } from "./options.ts";
+import type { Pin } from "./pin.ts";
 import type { Setting } from "./settings.ts";
 import { type ClientSession, mayBeStuck, newSession, stateLostWith } from "./session.ts";
 
@@ -22,7 +23,7 @@ export interface Keeper extends ReconnectOptions<DriverClient> {
   readonly factory: () => unknown;
   readonly driver: ConnectionDriver;
   /** Where each sender's requests went so far. */
-  readonly pins: WeakMap<object, ClientSession>;
+  readonly pins: WeakMap<object, Pin>;
   /** The author's listeners and settings, which each new client is given. */
   settings: Setting[];
   session: ClientSession;

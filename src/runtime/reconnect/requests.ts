@@ -1,33 +1,57 @@
 // Sends each request over the right connection: the one its call began on, or else a working one.
-import { type Attempt, currentAttempt, runIn } from "../attempt.ts";
+import { type Attempt, currentAttempt } from "../attempt.ts";
 import { noteReconnect } from "../connection.ts";
-import { now } from "../host.ts";
-import { endsConnection } from "./driver-errors.ts";
-import { giveUp, type Keeper, reopen, reportLoss } from "./keeper.ts";
-import { type ClientSession, isAbandoned, mayBeStuck, OUTSIDE_CALLS, type Sender } from "./session.ts";
+import { giveUp, type Keeper, reopen } from "./keeper.ts";
+import { type DriverCallback, type Pin, pinHolds, pinTo } from "./pin.ts";
+import { type ClientSession, isAbandoned, mayBeStuck, OUTSIDE_CALLS } from "./session.ts";
 import { beginsTransaction, endsTransaction, limitsRights, setsUpSession, sqlOf } from "./sql.ts";
 
-/** Long enough for the rest of a lost transaction to arrive and be refused too. */
-const REFUSAL_MS = 1000;
+type ClientMethods = Record<string, unknown>;
 
-export function sendRequest(keeper: Keeper, method: string, args: unknown[]): unknown {
+/** The `apply` trap of one method. It calls the driver itself: mysql2 pays for each frame above a query. */
+export function senderOf(
+  keeper: Keeper,
+  method: string,
+): (target: unknown, self: unknown, args: unknown[]) => unknown {
+  return function send(_target, self, args, chosen?: Pin): unknown {
+    const direct = keeper.closed ? keeper.session.client : keeper.greeting;
+    const pin = direct ? undefined : (chosen ?? pinAtOnce(keeper, args));
+    const client = direct ?? pin?.session.client;
+    if (!client) return sendLater(keeper, args, (later) => send(_target, self, args, later));
+
+    if (pin && keeper.driver.sql) noteStatement(keeper, pin, sqlOf(method, args[0]));
+    if (pin?.session.lost) return refuseRequest(keeper, args, pin.session.lost);
+    const callback = callbackOf(keeper, args);
+    if (pin && callback) args[args.length - 1] = pin.watchCallback(callback);
+    const result: unknown = Reflect.apply(
+      (client as object as ClientMethods)[method] as () => unknown,
+      client,
+      args,
+    );
+    if (pin && !callback && result instanceof Promise) return pin.watchPromise(result);
+    return result === client ? self : result;
+  };
+}
+
+/** Nothing if the request has to wait. */
+function pinAtOnce(keeper: Keeper, args: unknown[]): Pin | undefined {
   const attempt = currentAttempt();
-  const sender = attempt ?? OUTSIDE_CALLS;
-  const { session, driver } = keeper;
-  const pinned = keeper.pins.get(sender);
-  if (pinned && staysPinned(sender, pinned)) return transmit(keeper, pinned, attempt, method, args);
+  const pin = keeper.pins.get(attempt ?? OUTSIDE_CALLS);
+  if (pin && pinHolds(pin)) return pin;
+  const { session } = keeper;
   if (keeper.isDead?.(session.client)) giveUp(keeper, undefined);
   const mustWait = session.lost || keeper.reopening || (attempt && keeper.lostState) || mayBeStuck(session);
-  if (!mustWait) return transmit(keeper, session, attempt, method, args);
+  if (!mustWait) return pinTo(keeper, session, attempt);
+  if (!keeper.driver.streams?.(args)) return undefined;
+  // A stream takes its chance with this connection, while the next is opened.
+  reopen(keeper, attempt).catch(() => undefined);
+  return pinTo(keeper, session, attempt);
+}
 
-  const reopened = sessionFor(keeper, attempt);
-  if (driver.streams?.(args)) {
-    reopened.catch(() => undefined);
-    if (!session.lost) return transmit(keeper, session, attempt, method, args);
-    throw session.lost;
-  }
-  return reopened.then(
-    (next) => transmit(keeper, next, attempt, method, args),
+function sendLater(keeper: Keeper, args: unknown[], send: (pin: Pin) => unknown): Promise<unknown> {
+  const attempt = currentAttempt();
+  return sessionFor(keeper, attempt).then(
+    (session) => send(pinTo(keeper, session, attempt)),
     (error: unknown) => refuseRequest(keeper, args, error),
   );
 }
@@ -47,88 +71,20 @@ export async function sessionFor(keeper: Keeper, attempt: Attempt | undefined): 
   return session;
 }
 
-/** A call keeps its connection while it runs, and anyone does while their transaction is open. */
-function staysPinned(sender: Sender, session: ClientSession): boolean {
-  if (sender.ended !== "finished") return true;
-  if (session.transaction !== sender) return false;
-  return !session.lost || now() < (session.refuseUntil ??= now() + REFUSAL_MS);
+function noteStatement(keeper: Keeper, { session, sender }: Pin, sql: string): void {
+  if (beginsTransaction(sql)) session.transaction = sender;
+  if (session.transaction && endsTransaction(sql)) session.transaction = undefined;
+  if (!setsUpSession(sql)) return;
+  if (sender === OUTSIDE_CALLS || sender === keeper.starter || limitsRights(sql)) keeper.hasSetUp = true;
+  else session.hasSettings = true;
 }
 
-function transmit(
-  keeper: Keeper,
-  session: ClientSession,
-  attempt: Attempt | undefined,
-  method: string,
-  args: unknown[],
-): unknown {
-  const sender = attempt ?? OUTSIDE_CALLS;
-  keeper.pins.set(sender, session);
-  if (keeper.driver.sql) {
-    const sql = sqlOf(method, args[0]);
-    if (beginsTransaction(sql)) session.transaction = sender;
-    if (session.transaction && endsTransaction(sql)) session.transaction = undefined;
-    if (setsUpSession(sql)) {
-      if (!attempt || attempt === keeper.starter || limitsRights(sql)) keeper.hasSetUp = true;
-      else session.hasSettings = true;
-    }
-  }
-  if (!session.lost) return trackRequest(keeper, session, attempt, method, args);
-  if (keeper.driver.streams?.(args)) throw session.lost;
-  return refuseRequest(keeper, args, session.lost);
-}
-
-/** Calls the client's own method, and watches for the answer. */
-export function trackRequest(
-  keeper: Keeper,
-  session: ClientSession,
-  attempt: Attempt | undefined,
-  method: string,
-  args: unknown[],
-): unknown {
-  const { client, waiting } = session;
-  const sender = attempt ?? OUTSIDE_CALLS;
-  function count(change: number): void {
-    const total = (waiting.get(sender) ?? 0) + change;
-    if (total) waiting.set(sender, total);
-    else waiting.delete(sender);
-  }
-  function answered(error?: unknown): void {
-    count(-1);
-    session.overdue = error instanceof Error && /^Query (read|inactivity) timeout/.test(error.message);
-    if (!session.overdue) session.answers++;
-    if (error instanceof Error && endsConnection(error)) reportLoss(keeper, client, error);
-  }
-  const callback = callbackOf(keeper, args);
-  if (callback) {
-    // Drivers call back in the context of whichever call opened their socket.
-    args[args.length - 1] = function (this: unknown, ...answer: unknown[]): unknown {
-      answered(answer[0]);
-      return runIn(attempt, () => callback.apply(this, answer));
-    };
-  }
-  const result: unknown = Reflect.apply(Reflect.get(client, method) as () => unknown, client, args);
-  if (callback || result instanceof Promise) count(1);
-  if (callback || !(result instanceof Promise)) return result;
-  return result.then(
-    (value: unknown) => {
-      answered();
-      return value;
-    },
-    (error: unknown) => {
-      answered(error);
-      throw error;
-    },
-  );
-}
-
-export function callbackOf(
-  { driver }: Keeper,
-  args: unknown[],
-): ((...answer: unknown[]) => unknown) | undefined {
+export function callbackOf({ driver }: Keeper, args: unknown[]): DriverCallback | undefined {
   const last = args[args.length - 1];
-  return driver.callbacks && typeof last === "function" ? (last as () => unknown) : undefined;
+  return driver.callbacks && typeof last === "function" ? (last as DriverCallback) : undefined;
 }
 
 function refuseRequest(keeper: Keeper, args: unknown[], error: unknown): Promise<unknown> {
+  if (keeper.driver.streams?.(args)) throw error;
   return Promise.reject(error).catch(callbackOf(keeper, args));
 }

@@ -13,8 +13,8 @@ export interface ClientSession {
   lost?: Error;
   /** Its socket may still be open. */
   needsDrop?: boolean;
-  /** How many requests each sender is waiting for. */
-  readonly waiting: Map<Sender, number>;
+  /** How many answers it owes to calls that were cancelled or timed out. */
+  unwanted: number;
   /** Counts answers, to tell a busy connection from a stuck one. */
   answers: number;
   /** The driver's own time limit ended the last request, which may still be blocking the connection. */
@@ -28,7 +28,7 @@ export interface ClientSession {
 }
 
 export function newSession(client: DriverClient): ClientSession {
-  return { client, waiting: new Map(), answers: 0 };
+  return { client, unwanted: 0, answers: 0 };
 }
 
 export function isAbandoned({ ended }: Sender): boolean {
@@ -37,8 +37,7 @@ export function isAbandoned({ ended }: Sender): boolean {
 
 /** Whether the connection still owes an answer that nobody wants. */
 export function mayBeStuck(session: ClientSession): boolean {
-  for (const sender of session.waiting.keys()) if (isAbandoned(sender)) return true;
-  return session.overdue === true;
+  return session.unwanted > 0 || session.overdue === true;
 }
 
 /** What earlier calls left in the session, which the next call may be counting on. */

@@ -4,7 +4,8 @@ import { nextEvent } from "./drivers.ts";
 import { abandonFirstConnect, type Keeper } from "./keeper.ts";
 import { wakeClient } from "./opening.ts";
 import { CLOSING_METHODS } from "./options.ts";
-import { callbackOf, sendRequest, sessionFor, trackRequest } from "./requests.ts";
+import { pinTo } from "./pin.ts";
+import { callbackOf, senderOf, sessionFor } from "./requests.ts";
 import { SETTING_METHODS, type Setting, withSetting } from "./settings.ts";
 
 type ClientMethod = (...args: unknown[]) => unknown;
@@ -25,8 +26,7 @@ export function standInFor(keeper: Keeper): object {
       // A group of commands, such as `json`, goes straight to the client.
       if (typeof value === "object") wakeClient(keeper);
       if (typeof value !== "function" || member === "constructor" || isHandlerProperty(member)) return value;
-      const call = methodFor(member);
-      methods.set(member, new Proxy(value, { apply: (_method, _this, args: unknown[]) => call(args) }));
+      methods.set(member, new Proxy(value, { apply: trapFor(member) }));
       return methods.get(member);
     },
     set(_, member, value: unknown) {
@@ -60,31 +60,19 @@ export function standInFor(keeper: Keeper): object {
     return value === current() ? standIn : value;
   }
 
-  function methodFor(member: string | symbol): (args: unknown[]) => unknown {
+  function trapFor(member: string | symbol): (target: unknown, self: unknown, args: unknown[]) => unknown {
     const name = String(member);
-    if (CLOSING_METHODS.includes(name) || /^Symbol\(.*dispose/i.test(name)) {
-      return (args) => {
-        keeper.closed = true;
-        return callDirectly(member, args);
-      };
-    }
-    if (name === "connect") return connect;
+    const closes = CLOSING_METHODS.includes(name) || /^Symbol\(.*dispose/i.test(name);
+    const isSetting = SETTING_METHODS.test(name);
+    if (name === "connect") return (_target, _self, args) => connect(args);
     // mysql2's promise API keeps the connection that it was made from.
-    if (name === "promise") return (args) => callDirectly(member, args, standIn);
-    if (SETTING_METHODS.test(name)) {
-      return (args) => {
-        remember({ member: name, args });
-        return callDirectly(member, args);
-      };
-    }
-    if (name === member && driver.sends(name, current())) {
-      return (args) =>
-        keeper.closed || keeper.greeting
-          ? callDirectly(name, args)
-          : hideClient(sendRequest(keeper, name, args));
-    }
-    return (args) => {
-      wakeClient(keeper);
+    if (name === "promise") return (_target, _self, args) => callDirectly(member, args, standIn);
+    if (!closes && !isSetting && name === member && driver.sends(name, current()))
+      return senderOf(keeper, name);
+    return (_target, _self, args) => {
+      if (closes) keeper.closed = true;
+      else if (isSetting) remember({ member: name, args });
+      else wakeClient(keeper);
       return callDirectly(member, args);
     };
   }
@@ -99,16 +87,19 @@ export function standInFor(keeper: Keeper): object {
     keeper.starter = attempt;
     keeper.connectArgs = callback ? args.slice(0, -1) : [...args];
     if (session.lost) {
-      return sessionFor(keeper, attempt).then(() => (callback ? callback(null) : standIn), callback);
+      return sessionFor(keeper, attempt).then((next) => {
+        pinTo(keeper, next, attempt);
+        return callback ? callback(null) : standIn;
+      }, callback);
     }
-    if (!isFirst) return callDirectly("connect", args);
-    let result = trackRequest(keeper, session, attempt, "connect", args);
-    if (!(result instanceof Promise)) return hideClient(result);
+    const result = callDirectly("connect", args);
+    if (!isFirst || !(result instanceof Promise)) return result;
+    let connected = pinTo(keeper, session, attempt).watchPromise(result);
     // With no listener of the author's, node-redis used to fail here. With ours alone it would try for ever.
     if (driver.inPlace && client.listenerCount("error") === 1) {
-      result = Promise.all([result, nextEvent(client, "ready")]).then(([value]) => value as unknown);
+      connected = Promise.all([connected, nextEvent(client, "ready")]).then(([value]) => value);
     }
-    return (result as Promise<unknown>).then(hideClient, (error: unknown) => {
+    return connected.then(hideClient, (error: unknown) => {
       abandonFirstConnect(keeper, error);
       throw error;
     });
