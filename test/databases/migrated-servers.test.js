@@ -114,6 +114,15 @@ const run = () => cache.ping();`);
   expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining("ECONNREFUSED") });
 });
 
+test("a Redis client that has given up is woken by a transaction", async () => {
+  const project = projectWith(`import { createClient } from "redis";
+const cache = await createClient({ url: process.argv[2], socket: { reconnectStrategy: false } }).connect();
+const run = () => cache.multi().set("n", "1").incr("n").exec();`);
+  const { proxy, server } = await start(migrate(project), redis);
+  await server.cutAndWait(proxy);
+  expect(await server.json("run")).toEqual(["OK", 2]);
+});
+
 describe("a session made read-only at start-up", () => {
   const READ_ONLY = "SET default_transaction_read_only = on";
   const WRITE = { sql: "CREATE TABLE never (id int)" };
@@ -180,6 +189,15 @@ ${run}`,
     await server.cutAndWait(proxy);
     await server.fails("run");
     await expect.poll(server.isRunning).toBe(false);
+  });
+
+  test("fails the first stream after a loss, and serves the next", async () => {
+    const run = `const run = (sql) => new Promise((resolve, reject) => db.query(new pg.Query(sql)).on("row", resolve).on("error", reject));`;
+    const { proxy, server } = await start(wired(run), postgres);
+    await server.cutAndWait(proxy);
+    expect(await server.fails("run")).toMatch(/connection/);
+    await server.logged("reconnect");
+    await server.succeeds("run");
   });
 
   test("keeps its type parsers", async () => {

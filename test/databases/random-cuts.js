@@ -45,7 +45,7 @@ export async function cutAtRandom({ server, proxy }, { name, connections = 1, sq
     repeated: ids.length - rows.size,
     lost: confirmed.filter((id) => !rows.has(id)),
     halves: ids.filter((id) => !rows.has(twinOf(id))),
-    misjudged: failures.filter(({ error }) => !["connection", "timeout"].includes(error.kind)),
+    misjudged: failures.filter(({ error }) => error.kind !== "connection"),
   }).toEqual({ name, repeated: 0, lost: [], halves: [], misjudged: [] });
   expect(failures.length, name).toBeGreaterThan(20);
   await expect.poll(() => proxy.open, { message: name }).toBeLessThanOrEqual(connections);

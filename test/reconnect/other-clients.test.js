@@ -119,6 +119,11 @@ describe("the stand-in", () => {
     expect(await exec()).toEqual([null, 2]);
   });
 
+  test("is not made for what a mocked driver gives, or for a function", () => {
+    expect(reconnecting(() => undefined)).toBeUndefined();
+    expect(() => reconnecting(() => () => {})).toThrow("a client that is a function");
+  });
+
   test("names the mistake of passing a client in place of a factory", () => {
     expect(() => reconnecting(new Browser(1))).toThrow("reconnecting(() => new Client())");
   });

@@ -1,4 +1,5 @@
 // What each driver needs after a dropped connection. Drivers are told apart by shape, never imported.
+import { type MongoTopology, watchMongoClient } from "./mongodb.ts";
 
 export type ClientListener = (error?: unknown) => void;
 
@@ -13,10 +14,12 @@ export interface DriverClient {
   flushQueue(error: unknown, options: object): void;
   commandQueue: unknown;
   prevCommandQueue: unknown;
+  prevCondition: unknown;
   options?: { disableOfflineQueue: boolean };
   connection: DriverClient;
   stream: { destroy(error?: Error): void };
-  topology: unknown;
+  topology: MongoTopology | undefined;
+  address: string;
   isOpen: boolean;
   isReady: boolean;
   status: string;
@@ -82,13 +85,7 @@ export const POOL_DRIVERS: PoolDriver[] = [
   {
     name: "MongoClient",
     has: ["db", "startSession"],
-    // A failed connect leaves a closed topology behind. Without one, the driver connects on the next
-    // operation, also through a collection that was taken earlier. It does not after `close()`.
-    watch: (client, lost) =>
-      client.on("connectionPoolCleared", lost).on("topologyClosed", () => {
-        client.topology = undefined;
-        lost();
-      }),
+    watch: watchMongoClient,
     opened: "connectionPoolReady",
   },
 ];
@@ -159,9 +156,11 @@ export const CONNECTION_DRIVERS: ConnectionDriver[] = [
     inPlace: {
       isUp: (client) => client.status === "ready",
       wake: (client) => client.status === "end" && client.connect(),
-      // Left in the queue, unanswered commands would be sent a second time.
+      // Left in the queue, unanswered commands would be sent a second time. Those of a handshake must stay,
+      // and so must all that wait for the very first connection.
       failQueued: (client, reason) =>
-        client.prevCommandQueue === client.commandQueue && client.flushQueue(reason, { offlineQueue: false }),
+        client.prevCondition &&
+        client.flushQueue(reason, { commandQueue: client.prevCommandQueue === client.commandQueue }),
     },
   },
   {

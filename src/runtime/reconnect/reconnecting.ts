@@ -21,7 +21,11 @@ export function reconnecting<Made extends object>(
     );
   }
   const starter = currentAttempt();
-  function keep(made: unknown): object {
+  function keep(made: unknown): unknown {
+    if (typeof made === "function")
+      throw new TypeError("reconnecting() cannot stand in for a client that is a function");
+    // A mocked driver in the author's tests may give nothing.
+    if (typeof made !== "object" || !made) return made;
     const client = made as DriverClient;
     const pool = driverOf(client, POOL_DRIVERS);
     if (pool) return watchPool(client, pool, options.name ?? pool.name);
@@ -42,7 +46,7 @@ export function reconnecting<Made extends object>(
     return standInFor(keeper);
   }
   const made = factory();
-  return ("then" in made ? Promise.resolve(made).then(keep) : keep(made)) as Made;
+  return ("then" in Object(made) ? Promise.resolve(made).then(keep) : keep(made)) as Made;
 }
 
 /** A pool mends itself, so the author gets the pool itself. */
