@@ -5,6 +5,13 @@ import { writeSingleFiles } from "./scripts/single-file.js";
 
 const common = { fixedExtension: false, dts: true, logLevel: "warn" };
 
+// The scope manager's tables of TypeScript's globals are a quarter of the bundle, and the analysis asks for none.
+const withoutGlobalNames = {
+  name: "without-global-names",
+  load: (id) =>
+    /scope-manager[\\/]dist[\\/]lib[\\/]index\.js$/.test(id) ? "exports.lib = new Map();" : null,
+};
+
 export default defineConfig([
   // Built apart, so that it shares no chunk with the tools and loads on any platform.
   {
@@ -29,7 +36,10 @@ export default defineConfig([
       // No public type mentions these, and their declarations would pull in all of TypeScript's.
       neverBundle: (id, importer) => id.startsWith("@typescript-eslint/") && !!importer?.endsWith(".d.ts"),
     },
-    plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-NOTICES.txt", multipleVersions: true } })],
+    plugins: [
+      withoutGlobalNames,
+      license({ thirdParty: { output: "dist/THIRD-PARTY-NOTICES.txt", multipleVersions: true } }),
+    ],
     hooks: {
       "build:done": ({ options }) => {
         for (const name of ["codemod", "eslint-plugin"]) writeCommonJsEntry(options.outDir, name);

@@ -2,12 +2,12 @@ import { checkProject, type CheckResult } from "../codemods/check-project.ts";
 import type { CheckArguments } from "./arguments.ts";
 import { github } from "./formats/github.ts";
 import { json } from "./formats/json.ts";
-import { type Message, OUTDATED_RULE, RULE_PREFIX } from "./formats/message.ts";
+import { type Message, RUNTIME_RULE, RULE_PREFIX } from "./formats/message.ts";
 import { sarif } from "./formats/sarif.ts";
 import { stylish } from "./formats/stylish.ts";
 import { withProgress } from "./progress.ts";
 import { select } from "./selection.ts";
-import { noServerFound, outdatedRuntime, printProblems } from "./wording.ts";
+import { noServerFound, printProblems, RUNTIME_ADVICE } from "./wording.ts";
 
 const FORMATTERS = { stylish, json, github, sarif };
 
@@ -26,21 +26,21 @@ export function runCheck(args: CheckArguments): number {
   return result.reports.length > 0 ? 1 : 0;
 }
 
-function messagesOf({ reports, outdated, problems }: CheckResult): Message[] {
+function messagesOf({ reports, runtimes, problems }: CheckResult): Message[] {
   return [
     ...reports.map(({ rule, ...report }): Message => ({
       ...report,
       ruleId: RULE_PREFIX + rule,
       level: "error",
     })),
-    ...outdated.map(({ path, edited }): Message => ({
+    ...runtimes.map(({ path, state }): Message => ({
       path,
       line: 1,
       column: 1,
-      ruleId: OUTDATED_RULE,
+      ruleId: RUNTIME_RULE,
       level: "warning",
-      message: outdatedRuntime(edited),
-      fixable: !edited,
+      message: RUNTIME_ADVICE[state],
+      fixable: state !== "edited-and-outdated",
     })),
     ...problems.map((problem): Message => ({ ...problem, ruleId: null, level: "error" })),
   ];

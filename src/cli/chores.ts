@@ -6,7 +6,7 @@ import { Layout } from "../project/layout.ts";
 import { relativePath } from "../project/paths.ts";
 import { RUNTIME_PACKAGE, type RuntimeLocation } from "../project/runtime-location.ts";
 import { allowsTsImports } from "../project/tsconfigs.ts";
-import { outdatedRuntime } from "./wording.ts";
+import { RUNTIME_ADVICE } from "./wording.ts";
 
 /** A step outside the source code that the migration cannot take for the user. */
 export interface Chore {
@@ -18,7 +18,11 @@ export interface Chore {
 export function choresOf({ sources, editedRuntimes }: Migration): Chore[] {
   const layout = new Layout();
   const chores = [
-    ...editedRuntimes.map((file) => ({ path: file, line: 1, message: outdatedRuntime(true) })),
+    ...editedRuntimes.map((file) => ({
+      path: file,
+      line: 1,
+      message: RUNTIME_ADVICE["edited-and-outdated"],
+    })),
     ...sources.flatMap(({ path: source, runtime }) =>
       runtime
         ? [dependency, dockerCopies, compilerSettings].flatMap((find) => find(source, runtime, layout))

@@ -33,8 +33,11 @@ export function noServerFound(searched: number, skipped: readonly string[]): str
   return `No MCP server found in ${count(searched, "JavaScript or TypeScript file")}.\n${hint}`;
 }
 
-export function outdatedRuntime(edited: boolean): string {
-  return edited
-    ? "This runtime file is out of date, and was edited, so it is not overwritten. To upgrade it, delete it, run `mcp-harden`, and make your edits again."
-    : "This runtime file is out of date, and lacks the fixes made since. Run `mcp-harden` to upgrade it.";
-}
+export const RUNTIME_ADVICE = {
+  outdated:
+    "This runtime file is out of date, and lacks the fixes made since. Run `mcp-harden` to upgrade it.",
+  "edited-and-outdated":
+    "This runtime file is out of date, and was edited, so it is not overwritten. To upgrade it, delete it, run `mcp-harden`, and make your edits again.",
+  missing:
+    "The runtime file that this imports is missing, so the server cannot start. Run `mcp-harden` to write it, and add it to git.",
+};

@@ -1,17 +1,24 @@
+import { existsSync } from "node:fs";
 import type { CheckOptions } from "../analysis/check.ts";
-import { holdsMcpServer } from "../analysis/index.ts";
+import { holdsMcpServer, runtimeImportOf } from "../analysis/index.ts";
 import type { Selection } from "../project/find-files.ts";
 import type { Problem } from "../project/problem.ts";
 import { runtimeState } from "../project/runtime-file.ts";
+import { locateRuntime } from "../project/runtime-location.ts";
 import { type Progress, scan } from "../project/scan.ts";
 import { activeFindings, type Report, reportOf } from "./findings.ts";
+
+export interface RuntimeWarning {
+  /** The runtime file, or for a missing one the first file that imports it. */
+  readonly path: string;
+  readonly state: "outdated" | "edited-and-outdated" | "missing";
+}
 
 export interface CheckResult {
   /** Whether any file has to do with MCP. */
   readonly found: boolean;
   readonly reports: readonly Report[];
-  /** Runtime files from an earlier release. */
-  readonly outdated: readonly { readonly path: string; readonly edited: boolean }[];
+  readonly runtimes: readonly RuntimeWarning[];
   readonly bundles: readonly string[];
   readonly problems: readonly Problem[];
 }
@@ -19,18 +26,26 @@ export interface CheckResult {
 /** The migration's findings, without its edits. */
 export function checkProject(selection: Selection, options: CheckOptions, progress?: Progress): CheckResult {
   const reports: Report[] = [];
+  const importers = new Map<string, string>();
   let found = false;
   const { bundles, runtimes, problems } = scan(
     selection,
     (file) => {
       for (const finding of activeFindings(file, options)) reports.push(reportOf(file, finding));
       found ||= reports.length > 0 || holdsMcpServer(file);
+      const runtime = runtimeImportOf(file) && locateRuntime(file, "file").path;
+      if (runtime && !importers.has(runtime)) importers.set(runtime, file.path);
     },
     progress,
   );
-  const outdated = [...runtimes].flatMap(([path, { text }]) => {
+
+  const warnings: RuntimeWarning[] = [];
+  for (const [path, { text }] of runtimes) {
     const state = runtimeState(path, text);
-    return state.endsWith("outdated") ? [{ path, edited: state !== "outdated" }] : [];
-  });
-  return { found, reports, outdated, bundles, problems };
+    if (state === "outdated" || state === "edited-and-outdated") warnings.push({ path, state });
+  }
+  // `git commit -a` takes the migrated files and leaves the new runtime file behind.
+  const isPresent = selection.readImport ?? existsSync;
+  for (const [runtime, path] of importers) if (!isPresent(runtime)) warnings.push({ path, state: "missing" });
+  return { found, reports, runtimes: warnings, bundles, problems };
 }

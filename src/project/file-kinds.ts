@@ -4,7 +4,7 @@ export const RUNTIME_NAME = "mcp-harden";
 
 const TEST_FOLDERS = ["", "unit-", "unit_", "integration-", "integration_", "e2e-", "e2e_"]
   .flatMap((kind) => [`${kind}test`, `${kind}tests`])
-  .concat("spec", "e2e", "fixtures");
+  .concat("e2e", "fixtures");
 const FOREIGN_FOLDERS = ["node_modules", "bower_components", "vendor", "third_party"];
 const JEST_FOLDERS = ["__test__", "__tests__", "__mocks__", "__fixtures__"];
 /** The part of a name before its extension, as in `server.test.ts`. */

@@ -87,7 +87,6 @@ function importedRuntime(file: SourceFile, specifier: string, extension: string)
   if (!specifier.startsWith(".")) return undefined;
   // The file is missing, and the migration writes it again where the import looks for it.
   const target = path.resolve(path.dirname(file.path), specifier);
-  return isRuntimeFile(target) && !isTypeScript(file.path)
-    ? target
-    : path.join(path.dirname(target), RUNTIME_NAME + extension);
+  if (isTypeScript(file.path)) return path.join(path.dirname(target), RUNTIME_NAME + extension);
+  return isRuntimeFile(target) ? target : undefined;
 }

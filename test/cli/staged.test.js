@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
-import { makeProject, readFiles, runCli, writeFiles } from "../support/project.js";
+import { makeProject, migrate, readFiles, runCli, writeFiles } from "../support/project.js";
 
 const git = (project, ...args) =>
   execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], {
@@ -65,6 +65,14 @@ test("leaves out what is committed or deleted, tests, build output and --ignore"
   git(project, "add", ".");
   expect(check(project, "--ignore", "old").status).toBe(0);
   expect(check(project).stdout).toContain("1 finding in 1 file");
+});
+
+test("warns when the migrated files are staged and the runtime file is not", () => {
+  const project = migrate(staged({ "index.js": BARE_SERVER }));
+  git(project, "add", "--update");
+  expect(check(project).stdout).toMatch(/^index\.js\n.*warning .*is missing/);
+  git(project, "add", ".");
+  expect(check(project)).toEqual({ status: 0, stdout: "", stderr: "" });
 });
 
 test("keeps to the current folder, or to the named paths", () => {

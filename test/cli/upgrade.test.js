@@ -52,9 +52,13 @@ test.each([
   expect(readFile(project, RUNTIME)).toBe(change(current));
 });
 
-test("a deleted runtime is written again", () => {
+test("a deleted runtime is reported, then written again", () => {
   const { project, current } = migratedWith(String);
   fs.rmSync(path.join(project, RUNTIME));
+  expect(runCli(project, "check")).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("is missing"),
+  });
   expect(readFile(migrate(project), RUNTIME)).toBe(current);
 });
 

@@ -80,6 +80,7 @@ test.each([
   [true, "webpack's output", "/******/ (() => { // webpackBootstrap\n"],
   [true, "minified code", "function a(){return b}".repeat(100)],
   [false, "source with an icon in it", `const icon = "${"A".repeat(50_000)}";\nexport default () => icon;\n`],
+  [false, "source with old Mac line endings", "function a() {\r  return b;\r}\r".repeat(100)],
   [false, "source that speaks of node_modules", "// Skips node_modules/ and dist/.\n"],
 ])("isBundle is %s for %s", (expected, _, text) => {
   expect(isBundle("a.js", text)).toBe(expected);

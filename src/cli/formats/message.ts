@@ -1,5 +1,5 @@
 export const RULE_PREFIX = "mcp-harden/";
-export const OUTDATED_RULE = `${RULE_PREFIX}outdated-runtime`;
+export const RUNTIME_RULE = `${RULE_PREFIX}runtime-file`;
 
 /** One thing that `check` has to say. */
 export interface Message {

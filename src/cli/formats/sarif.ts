@@ -2,7 +2,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { checks } from "../../analysis/index.ts";
 import { repositoryTop } from "../../project/repository.ts";
 import { relativePath } from "../../project/paths.ts";
-import { type Message, OUTDATED_RULE, RULE_PREFIX } from "./message.ts";
+import { type Message, RUNTIME_RULE, RULE_PREFIX } from "./message.ts";
 
 /** SARIF 2.1.0, for code scanning. Paths start at the top of the repository. */
 export function sarif(messages: readonly Message[]): string {
@@ -12,7 +12,7 @@ export function sarif(messages: readonly Message[]): string {
       id: RULE_PREFIX + name,
       shortDescription: { text: description },
     })),
-    { id: OUTDATED_RULE, shortDescription: { text: "Keep the runtime file up to date" } },
+    { id: RUNTIME_RULE, shortDescription: { text: "Keep the runtime file present and up to date" } },
   ];
   const findings = messages.filter(({ ruleId }) => ruleId !== null);
   const failures = messages.filter(({ ruleId }) => ruleId === null);
