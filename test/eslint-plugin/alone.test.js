@@ -104,7 +104,7 @@ test.each([
       "test",
       "tests",
       "unit-tests",
-      "spec/deep",
+      "e2e/deep",
       "e2e",
       "fixtures",
       "vendor",
@@ -116,7 +116,7 @@ test.each([
     ...["a.test.ts", "a.spec.mjs", "a.min.js", "a.d.ts", ".hidden.js"],
     ...(sources
       ? [
-          "src/spec/deep/a.ts",
+          "src/e2e/deep/a.ts",
           "src/tools/tests/a.ts",
           "src/tools/tests/a.test.ts",
           "tools/test/a.js",
