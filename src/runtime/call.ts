@@ -51,7 +51,9 @@ export interface Call {
   options: HardenOptions | undefined;
   /** Whether the handler got the whole request, with arguments that nothing has checked. */
   dispatched: boolean;
-  /** Whether a hardened handler is at work. Any that it calls in turn is then part of it. */
+  /** Whether a hardened handler has taken the call. */
+  taken: boolean;
+  /** Whether that handler is at work. Any that it calls in turn is then part of it. */
   running: boolean;
   attempts: number;
   attempt: Attempt | undefined;
@@ -63,7 +65,7 @@ export interface Call {
   problem: Diagnosis | undefined;
   /** The text of the error reply, once there is one. */
   reply: string | undefined;
-  /** Set once a hardened handler has taken the call: ends the wait for that handler. */
+  /** Ends the wait for the handler. */
   abandon: ((reason: Error) => void) | undefined;
   ended: boolean;
 }
@@ -87,6 +89,7 @@ export function openCall(tool: string, args: unknown, server?: ServerSettings): 
     definition: undefined,
     options: undefined,
     dispatched: false,
+    taken: false,
     running: false,
     attempts: 0,
     attempt: undefined,
@@ -118,6 +121,8 @@ export function endCall(
   call.ended = true;
   openCalls.delete(call);
   host.clearTimeout(call.timer);
+  // Every socket and write that the call made still refers to it, and must not keep its handler's data.
+  call.timer = call.abandon = undefined;
   if (call.attempt) endAttempt(call.attempt, result === "cancelled" ? result : end);
 
   if (typeof result !== "string") logToolCall(call, "failed", result);

@@ -1,7 +1,7 @@
 // The context that an SDK or a framework passes to a handler.
 import { onAttemptEnd, type Attempt } from "./attempt.ts";
 import { endCall, type Call } from "./call.ts";
-import { isObject } from "./fields.ts";
+
 import { host, now, type HostController, type HostSignal } from "./host.ts";
 
 /** `extra` in SDK v1, `ctx.mcpReq` in v2, `context` in fastmcp. */
@@ -15,9 +15,9 @@ export interface RequestContext {
 
 /** Undefined for a tool's arguments: JSON cannot hold a signal. */
 export function asContext(value: unknown): RequestContext | undefined {
-  if (!isObject(value)) return undefined;
-  const context = (value["mcpReq"] ?? value) as Partial<RequestContext>;
-  return typeof context.signal?.addEventListener === "function" ? (context as RequestContext) : undefined;
+  const outer = value as { mcpReq?: unknown } | undefined;
+  const context = (outer?.mcpReq ?? outer) as Partial<RequestContext> | undefined;
+  return typeof context?.signal?.addEventListener === "function" ? (context as RequestContext) : undefined;
 }
 
 export function isSdkContext(context: RequestContext): boolean {

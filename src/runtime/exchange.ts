@@ -65,7 +65,7 @@ function sendReply(tap: Tap, { call, request }: Exchange, original: RpcMessage, 
   const problem = reviewReply(call, original);
   const reply = reviewedReply(call, request, original, problem);
   // A handler that is not hardened ran uncounted.
-  if (!call.abandon && problem?.kind !== "invalid_argument" && !reply.error) call.attempts = 1;
+  if (!call.taken && problem?.kind !== "invalid_argument" && !reply.error) call.attempts = 1;
 
   if (tap.stdio) {
     // Logged first, since a client may stop the process as soon as it has its reply.
@@ -97,7 +97,7 @@ function answerEarly(tap: Tap, exchange: Exchange, text: string): void {
   const params = { requestId, reason: call.problem?.kind === "timeout" ? call.problem.message : "Stopping" };
   runIn(undefined, () => tap.toServer({ jsonrpc: "2.0", method: "notifications/cancelled", params }, extra));
   // `harden` gives up at once. If the SDK has not replied by then, it has honoured the cancellation.
-  if (call.abandon)
+  if (call.taken)
     host.setTimeout(() => tap.calls.get(requestId) === exchange && tap.calls.delete(requestId), 0);
 }
 

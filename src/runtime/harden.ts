@@ -81,14 +81,12 @@ function callOf({ context }: Invocation): Call | undefined {
   const requestId = context?.requestId ?? context?.id;
   if (requestId !== undefined && requestId !== current?.link?.requestId) {
     // The current call is lost without async_hooks, and is another's behind an author's own queue.
-    const waiting = Array.from(openCalls).filter(
-      (call) => call.link?.requestId === requestId && !call.abandon,
-    );
+    const waiting = Array.from(openCalls).filter((call) => call.link?.requestId === requestId && !call.taken);
     // Clients number their requests alike. Only without async_hooks is the first sure to be this one.
     if (waiting.length === 1 || (waiting.length > 0 && !followsAwaits)) return waiting[0];
   }
   // A call whose handler has run its course is only the origin of some background work.
-  return current && (current.running || !(current.ended && current.abandon)) ? current : undefined;
+  return current && (current.running || !(current.ended && current.taken)) ? current : undefined;
 }
 
 /** A wrapper inside another stays out of the way, but what its author asked of this tool still holds. */
@@ -104,7 +102,7 @@ function takeCall(
   invoke: () => unknown,
   options: HardenOptions | undefined,
 ): Promise<unknown> {
-  call.running = true;
+  call.taken = call.running = true;
   call.dispatched = invocation.dispatched;
   call.options = options;
   if (!call.ended) call.reply = undefined;

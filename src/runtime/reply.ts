@@ -39,10 +39,11 @@ export function failWith(call: Call, problem: Diagnosis): string {
 
 /** Fails a call whose handler may still be running, and answers it now. */
 export function interruptCall(call: Call, problem: Diagnosis, reason: Error): void {
+  const { abandon } = call;
   const text = failWith(call, problem);
   endCall(call, problem, "timed_out");
   call.link?.answer(text);
-  call.abandon?.(reason);
+  abandon?.(reason);
 }
 
 function shownText(call: Call, { kind, shown, source }: Diagnosis): string {

@@ -54,7 +54,7 @@ export function reviewReply(call: Call, reply: RpcMessage): Diagnosis | undefine
 
 /** Whether the SDK's own schema check kept the handler from running. */
 export function isRefusal(call: Call, { error, result }: RpcMessage): boolean {
-  if (call.abandon) return false;
+  if (call.taken) return false;
   const failed = result as { isError?: unknown; content?: { text?: unknown }[] } | undefined;
   const text = error?.message ?? (failed?.isError === true ? failed.content?.[0]?.text : undefined);
   return typeof text === "string" && SDK_REFUSAL.test(text.slice(0, 300));

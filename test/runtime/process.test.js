@@ -91,7 +91,7 @@ describe("fatal with calls in flight", () => {
     ["a call of fatal", `tool("dies", () => { fatal(new Error("Revoked")); console.error("carried on"); });`],
     [
       "a rejection of no call",
-      `let die; new Promise((_, reject) => (die = reject)); tool("dies", () => new Promise(() => die(new Error("Revoked"))));`,
+      `let due; setInterval(() => due && Promise.reject(new Error("Revoked")), 5); tool("dies", () => new Promise(() => (due = true)));`,
     ],
     [
       "the author's listener",
