@@ -9,16 +9,32 @@ const FIRST_BACKOFF_MS = 200;
 const RATE_LIMIT_BACKOFF_MS = 1000;
 /** Past this, the model is better served by being told how long to wait. */
 const MAX_WAIT_MS = 5000;
+const LONG_STRING = 200;
 
 export function isTransient({ kind }: Diagnosis): boolean {
   return kind === "connection" || kind === "timeout" || kind === "rate_limit";
 }
 
-/** Milliseconds until the next attempt, or undefined if there must be none. */
-export function retryDelay(call: Call, problem: Diagnosis): number | undefined {
+export function retriesAllowed(call: Call): number {
   const hints = call.definition?.annotations;
   const retry = optionOf(call, "retry") ?? (hints?.readOnlyHint === true || hints?.idempotentHint === true);
-  if (call.attempts > (retry === true ? MAX_RETRIES : Number(retry))) return undefined;
+  return retry === true ? MAX_RETRIES : Number(retry);
+}
+
+/** Changes when a handler changes its arguments, as by `ids.shift()`. A retry would then do half the job. */
+export function fingerprintOf(args: unknown): string | undefined {
+  try {
+    return JSON.stringify(args, (_key, value: unknown) =>
+      typeof value === "string" && value.length > LONG_STRING ? value.length : value,
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+/** Milliseconds until the next attempt, or undefined if there must be none. */
+export function retryDelay(call: Call, problem: Diagnosis): number | undefined {
+  if (call.attempts > retriesAllowed(call)) return undefined;
   if (problem.waitMs !== undefined && problem.waitMs > MAX_WAIT_MS) return undefined;
 
   const backoff = (problem.kind === "rate_limit" ? RATE_LIMIT_BACKOFF_MS : FIRST_BACKOFF_MS) * call.attempts;

@@ -12,7 +12,7 @@ import type { Invocation } from "./invocation.ts";
 import { runReconnectHook } from "./reconnect-hook.ts";
 import { errorResult, failWith } from "./reply.ts";
 import { noteIfEmpty, reportedFailure, resultDefect } from "./result.ts";
-import { isTransient, retryDelay } from "./retry.ts";
+import { fingerprintOf, isTransient, retriesAllowed, retryDelay } from "./retry.ts";
 
 export interface HandlerRun {
   readonly call: Call;
@@ -24,6 +24,7 @@ export interface HandlerRun {
   readonly resolve: (result: unknown) => void;
   readonly reject: (error: unknown) => void;
   attemptStartedAt: number;
+  fingerprint?: string | undefined;
   thrown?: unknown;
 }
 
@@ -52,6 +53,7 @@ function runAttempt(run: HandlerRun): void {
 
   const attempt = call.attempt && !call.attempt.ended ? call.attempt : (call.attempt = newAttempt(call));
   run.attemptStartedAt = call.attempts++ === 0 ? call.startedAt : now();
+  if (retriesAllowed(call) > 0) run.fingerprint ??= fingerprintOf(run.invocation.args);
   if (signal && !call.link?.stdio) watchCancellation(attempt, signal);
   try {
     Promise.resolve(runIn(attempt, run.invoke)).then(
@@ -106,7 +108,8 @@ async function recover(run: HandlerRun, problem: Diagnosis, meta: unknown): Prom
   if (!isTransient(problem)) return conclude(run, explained(call, problem), meta);
 
   await runReconnectHook(call, problem, run.attemptStartedAt);
-  const delay = call.ended ? undefined : retryDelay(call, problem);
+  const changed = run.fingerprint !== undefined && run.fingerprint !== fingerprintOf(run.invocation.args);
+  const delay = call.ended || changed ? undefined : retryDelay(call, problem);
   if (delay === undefined) return conclude(run, problem, meta);
   call.problem = problem;
   host.setTimeout(() => runAttempt(run), delay);

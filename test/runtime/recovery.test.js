@@ -74,6 +74,18 @@ describe("retries", () => {
     expect((await calling).line.outcome).toBe("retried");
   });
 
+  test("there is none once the handler has used up its arguments", async () => {
+    const tools = [{ name: "tool", inputSchema: { type: "object" }, annotations: READ.annotations }];
+    const { call } = await serveDispatcher(tools, ({ ids }) =>
+      ids.shift() === 1 ? Promise.reject(reset()) : text("half"),
+    );
+    expect((await call({ ids: [1, 2] })).line).toMatchObject({
+      args: { ids: [1, 2] },
+      outcome: "failed",
+      attempts: 1,
+    });
+  });
+
   test("there is none past the deadline", async () => {
     const { call } = await serveTool(throwing(limited("4")), { config: READ, options: { timeoutMs: 3900 } });
     expect((await call()).line).toMatchObject({ attempts: 1, error: { kind: "rate_limit" } });
