@@ -64,8 +64,7 @@ export function createHost(read: (path: string) => string | undefined = readFrom
       if (found && !loaded.has(found.path)) loaded.set(found.path, parseIfValid(found));
       return found && loaded.get(found.path);
     },
-    dependenciesOf: (path) =>
-      (resolver ??= createResolver()).manifestAbove(dirname(path))?.dependencies ?? {},
+    dependenciesOf: (path) => (resolver ??= createResolver()).dependenciesIn(dirname(path)),
     parse(path, text) {
       const known = parsed.get(path);
       if (known?.text === text) return known;

@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import path from "node:path";
 import { file as findUp } from "empathic/find";
 
-/** The fields of a `package.json` that decide where the runtime goes and how it is imported. */
+/** The fields of a `package.json` that explain imports, and decide where the runtime goes. */
 export interface Manifest {
+  readonly name?: string;
   readonly type?: string;
   readonly main?: string;
   readonly bin?: string | Readonly<Record<string, string>>;
@@ -12,6 +13,7 @@ export interface Manifest {
   readonly prettier?: unknown;
   readonly scripts?: Readonly<Record<string, string>>;
   readonly dependencies?: Readonly<Record<string, string>>;
+  readonly peerDependencies?: Readonly<Record<string, string>>;
   readonly devDependencies?: Readonly<Record<string, string>>;
 }
 

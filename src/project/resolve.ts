@@ -3,20 +3,14 @@ import { isBuiltin } from "node:module";
 import path from "node:path";
 import { ResolverFactory } from "oxc-resolver";
 import { globSync } from "tinyglobby";
-import { parse as parseYaml } from "yaml";
-
-export interface Manifest {
-  readonly directory: string;
-  readonly name: string | undefined;
-  readonly dependencies: Readonly<Record<string, string>>;
-  readonly workspaces: readonly string[];
-}
+import { parseDocument } from "yaml";
+import { packageOf, type Package } from "./manifest.ts";
 
 export interface Resolver {
   /** The project's own source file behind an import. */
   resolve(specifier: string, importer: string): string | undefined;
-  /** The `package.json` in a folder or nearest above it. */
-  manifestAbove(directory: string): Manifest | undefined;
+  /** Every dependency that the package around a folder declares. */
+  dependenciesIn(folder: string): Readonly<Record<string, string>>;
 }
 
 const OPTIONS = {
@@ -40,23 +34,10 @@ function cached<Result>(compute: (key: string) => Result): (key: string) => Resu
   };
 }
 
-function readManifest(directory: string): Manifest | undefined {
-  const file = path.join(directory, "package.json");
-  if (!existsSync(file)) return undefined;
-  try {
-    const json = JSON.parse(new TextDecoder().decode(readFileSync(file)));
-    const pnpm = path.join(directory, "pnpm-workspace.yaml");
-    const workspaces = existsSync(pnpm) ? parseYaml(readFileSync(pnpm, "utf8")) : json.workspaces;
-    return {
-      directory,
-      name: json.name,
-      dependencies: { ...json.peerDependencies, ...json.devDependencies, ...json.dependencies },
-      workspaces: [workspaces?.packages, workspaces].find(Array.isArray) ?? [],
-    };
-  } catch {
-    // A template's package.json is often not JSON. It only costs the imports that it would have explained.
-    return undefined;
-  }
+function workspacePatternsOf({ root, manifest }: Package): string[] {
+  const pnpm = path.join(root, "pnpm-workspace.yaml");
+  const declared = existsSync(pnpm) ? parseDocument(readFileSync(pnpm, "utf8")).toJS() : manifest.workspaces;
+  return [declared?.packages, declared].find(Array.isArray) ?? [];
 }
 
 /** Follows relative imports, tsconfig paths and workspace packages, installed or not. */
@@ -65,21 +46,19 @@ export function createResolver(): Resolver {
   // Kept apart, because a tsconfig that extends a missing package fails every import that asks for it.
   const withPaths = new ResolverFactory({ ...OPTIONS, tsconfig: "auto" });
 
-  const manifestAbove: Resolver["manifestAbove"] = cached((directory) => {
-    const parent = path.dirname(directory);
-    return readManifest(directory) ?? (parent === directory ? undefined : manifestAbove(parent));
-  });
+  const packageAround = cached(packageOf);
 
-  /** The folder of each package in the workspace that a package belongs to, by name. */
-  const workspaceOf: (directory: string) => Map<string | undefined, string> = cached((directory) => {
-    const manifest = manifestAbove(directory);
-    if (!manifest) return new Map();
-    if (manifest.directory !== directory) return workspaceOf(manifest.directory);
-    const parent = path.dirname(directory);
-    if (manifest.workspaces.length === 0) return parent === directory ? new Map() : workspaceOf(parent);
-    const patterns = manifest.workspaces.map((pattern) => `${pattern}/package.json`);
-    const found = globSync(patterns, { cwd: directory, absolute: true, ignore: ["**/node_modules"] });
-    return new Map(found.map((file) => [manifestAbove(path.dirname(file))?.name, path.dirname(file)]));
+  /** The folder of each package in the workspace that a folder belongs to, by name. */
+  const workspaceOf: (folder: string) => Map<string | undefined, string> = cached((folder) => {
+    const around = packageAround(folder);
+    if (around.root !== folder) return workspaceOf(around.root);
+    const patterns = workspacePatternsOf(around).map((pattern) => `${pattern}/package.json`);
+    const parent = path.dirname(folder);
+    if (patterns.length === 0) return parent === folder ? new Map() : workspaceOf(parent);
+    const found = globSync(patterns, { cwd: folder, absolute: true, ignore: ["**/node_modules"] });
+    return new Map(
+      found.map((file) => path.dirname(file)).map((root) => [packageAround(root).manifest.name, root]),
+    );
   });
 
   function inWorkspace(specifier: string, importer: string): string | undefined {
@@ -93,7 +72,10 @@ export function createResolver(): Resolver {
   }
 
   return {
-    manifestAbove,
+    dependenciesIn: cached((folder) => {
+      const { peerDependencies, devDependencies, dependencies } = packageAround(folder).manifest;
+      return { ...peerDependencies, ...devDependencies, ...dependencies };
+    }),
     resolve(specifier, importer) {
       // The SDK's own repository has it as a workspace package, and it must stay recognisable there.
       if (isBuiltin(specifier) || specifier.startsWith("@modelcontextprotocol/")) return undefined;
