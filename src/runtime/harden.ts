@@ -11,8 +11,10 @@ import { checkHandlerOptions, type HardenOptions } from "./options.ts";
 import type { Failure } from "./reply.ts";
 import { settleAsFailure, startRun, type HandlerRun } from "./run.ts";
 
-// `Own` is the handler's type as it was. With it, the result fits wherever the handler did, even where
-// that type is generic, as the SDK's `ToolCallback<Shape>` is.
+/**
+ * `Own` is the handler's type as it was. With it, the result fits wherever the handler did, even where
+ * that type is generic, as the SDK's `ToolCallback<Shape>` is.
+ */
 type ToolHandler<Args extends unknown[], Result, Own> = ((...args: Args) => Result | Promise<Result>) & Own;
 type Hardened<Args extends unknown[], Result, Own> = ((...args: Args) => Promise<Result>) & Own;
 type Rethrowing = HardenOptions & { rethrow: true };
