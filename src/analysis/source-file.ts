@@ -1,7 +1,7 @@
 import type { ScopeManager } from "@typescript-eslint/scope-manager";
 import type { TSESTree } from "@typescript-eslint/types";
 
-/** One parsed file, as the checks see it. ESLint and the codemod each build it from their own parser. */
+/** One parsed file, as the checks see it. */
 export interface SourceFile {
   /** Absolute. */
   readonly path: string;
