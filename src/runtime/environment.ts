@@ -37,7 +37,7 @@ export function environment(time = now()): Environment {
   return cachedEnvironment;
 }
 
-/** For the moments when the variables are likely to have just changed. */
+/** For the moments when the variables are likely to have just changed. Building a server per request is none. */
 export function forgetEnvironment(): void {
   cachedEnvironment = undefined;
 }

@@ -58,8 +58,8 @@ export function harden(...given: unknown[]): unknown {
     throw new TypeError(`mcp-harden: the handler of ${name} must be a function.`);
   }
   checkHandlerOptions(options);
-  forgetEnvironment();
   watchProcess();
+  let firstCall = true;
 
   return function (this: unknown, ...args: never[]): unknown {
     const invoke = (): unknown => handler.apply(this, args);
@@ -71,6 +71,8 @@ export function harden(...given: unknown[]): unknown {
       if (options) adoptOptions(known, options, invocation.tool);
       return invoke();
     }
+    if (firstCall && !known) forgetEnvironment();
+    firstCall = false;
     const call =
       known ?? openCall(String(invocation.tool ?? (handler.name || "unnamed")), invocation.args ?? {});
     return takeCall(call, invocation, invoke, options);

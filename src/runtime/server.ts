@@ -1,5 +1,5 @@
 import type { ServerSettings } from "./call.ts";
-import { forgetEnvironment } from "./environment.ts";
+
 import { watchProcess } from "./fatal.ts";
 import { textAt } from "./fields.ts";
 import { checkServerOptions, type HardenServerOptions } from "./options.ts";
@@ -22,7 +22,6 @@ const tappedTransports = shared("transports", () => new WeakSet<object>());
  */
 export function hardenServer<Server extends object>(server: Server, options?: HardenServerOptions): Server {
   checkServerOptions(options);
-  forgetEnvironment();
   watchProcess();
 
   const outer: Connectable = server;

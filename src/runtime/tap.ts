@@ -2,6 +2,7 @@
 import { newAttempt, runIn } from "./attempt.ts";
 import { endCall, type ServerSettings } from "./call.ts";
 import { forgetTools, learnTools, newCatalog } from "./catalog.ts";
+import { forgetEnvironment } from "./environment.ts";
 import { closeExchange, openExchange, type Tap } from "./exchange.ts";
 import { dig } from "./fields.ts";
 import { now } from "./host.ts";
@@ -36,7 +37,10 @@ export function tapTransport(transport: ServerTransport, server: ServerSettings)
       }
     },
   };
-  if (stdio) claimStdio();
+  if (stdio) {
+    claimStdio();
+    forgetEnvironment();
+  }
 
   transport.onmessage = (message, extra) => tapIncoming(tap, message, extra);
   transport.send = (message, options) => tapOutgoing(tap, message, options);
@@ -54,7 +58,10 @@ function tapIncoming(tap: Tap, message: RpcMessage, extra: unknown): unknown {
     const { call } = openExchange(tap, message, extra);
     return runIn((call.attempt = newAttempt(call)), () => tap.toServer(message, extra));
   }
-  if (method === "initialize") tap.stateless = false;
+  if (method === "initialize") {
+    tap.stateless = false;
+    forgetEnvironment();
+  }
   if (method === "tools/list" && id !== undefined) tap.listings.set(id, undefined);
   if (method === "notifications/cancelled") {
     const exchange = tap.calls.get(params?.requestId);
