@@ -33,7 +33,9 @@ export function insertAt(offset: number, text: string): Edit {
 
 /** Surrounds a node and leaves its own text alone: re-indenting would change what template literals hold. */
 export function surround(node: Node, before: string, after: string): Edit[] {
-  return [insertAt(node.range[0], before), insertAt(node.range[1], after)];
+  // In `return{…}` a name would run into the keyword.
+  const isJoined = /^[\w$]{2}/.test((fileOf(node).text[node.range[0] - 1] ?? "") + before.charAt(0));
+  return [insertAt(node.range[0], isJoined ? ` ${before}` : before), insertAt(node.range[1], after)];
 }
 
 export function lineStartOf(text: string, offset: number): number {

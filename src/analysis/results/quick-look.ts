@@ -4,9 +4,11 @@ import { mayRegister } from "../mcp/registrations.ts";
 import type { SourceText } from "../source-file.ts";
 import { memoized } from "../syntax/tree.ts";
 
-const CONTENT_ITEM = /type["']?\s*:\s*["'`](?:text|error)["'`]|content:\s*\[\]/;
-const RETURNED_CALL = /(?:return|=>|[?:])\s+(?:await )?(?:[\w$]+\??\.)*([\w$]+)\s*[(<]/g;
-const DEFINED_NAME = /(?:function |const |exports(?:\.| = \{ )|^[ \t]{1,4}(?:[a-z]+ )*)([\w$]+)(?: ?[(<=]|:)/gm;
+const CONTENT_ITEM = /type["']?\s*:\s*["'`](?:text|error)["'`]|content:\s*\[(?:\]|\s*\{\s*type\b)/;
+const RETURNED_CALL =
+  /(?:return|=>|[?:]|\b(?:const|let) \w+ =)[\s(]+(?:await )?(?:[\w$]+\??\.)*([\w$]+)\s*[(<]/g;
+const DEFINED_NAME =
+  /(?:function |const |let |var | as |exports(?:\.| = \{ )|^[ \t]{1,4}(?:[a-z]+ )*)([\w$]+)(?: ?[(<=}]|[:,])/gm;
 /** Every class and object has these, so they say nothing about which helper is meant. */
 const COMMON_NAME =
   /^(?:if|for|while|switch|catch|return|constructor|async|function|map|filter|stringify|parse)$/;

@@ -1,11 +1,10 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import type { SourceFile } from "../source-file.ts";
-import { assignedTo, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
 import { calleeNameOf, keyOf, propertyOf, stringOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, returnedBy, type FunctionNode } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, memoized, nodesOf, textOf, walk, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, contains, fileOf, memoized, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 
-/** A catch block, or a function passed to `.catch`. */
+/** A catch block, or a function that takes a promise's rejection. */
 export interface Catch {
   readonly node: Node;
   /** Absent when the error is not given a name. */
@@ -57,7 +56,11 @@ export function catchAround(node: Node): Catch | undefined {
     if (ancestor === fn) break;
   }
   const call = fn?.parent;
-  const isCallback = call?.type === "CallExpression" && calleeNameOf(call) === "catch" && call.callee !== fn;
+  const isCallback =
+    call?.type === "CallExpression" &&
+    (calleeNameOf(call) === "catch"
+      ? call.arguments[0]
+      : calleeNameOf(call) === "then" && call.arguments[1]) === fn;
   return fn && isCallback ? { node: fn, error: named(fn.params[0]) } : undefined;
 }
 
@@ -82,42 +85,10 @@ function isDispatch(test: Node): boolean {
   );
 }
 
-/** Whether an expression uses the caught error, directly or through variables that were made from it. */
-export function usesError(node: Node, { node: block, error }: Catch): boolean {
-  const caught = fileOf(block).scopes.getDeclaredVariables(block);
-  const target = error ? [variableOf(error)] : caught;
-  const seen = new Set<Variable>();
-  const pending = [node];
-  for (let next = pending.pop(); next; next = pending.pop()) {
-    walk(next, (inner) => {
-      const isKey =
-        inner.parent &&
-        "key" in inner.parent &&
-        inner.parent.key === inner &&
-        !("shorthand" in inner.parent && inner.parent.shorthand);
-      const isProperty = inner.parent?.type === "MemberExpression" && inner.parent.object !== inner;
-      const variable = inner.type === "Identifier" && !isKey && !isProperty ? variableOf(inner) : undefined;
-      if (!variable || seen.has(variable)) return;
-      seen.add(variable);
-      for (const write of writesOf(variable)) if (contains(block, write)) pending.push(sourceOf(write));
-    });
-  }
-  return target.some((variable) => variable && seen.has(variable));
-}
-
-/** What a variable is assigned or destructured from. */
-function sourceOf(target: Node): Node {
-  for (const node of [target, ...ancestorsOf(target)]) {
-    const value = assignedTo(node);
-    if (value) return value;
-    if (node.type.endsWith("Statement")) break;
-  }
-  return target;
-}
-
 /** The names around a site that say which tool it serves, in lower-case words. */
 export function purposeOf({ node }: ReturnSite): string {
-  const names: (string | undefined)[] = [];
+  // A file that holds one tool is often all that names it.
+  const names = [/([^\\/]*)\.\w+$/.exec(fileOf(node).path)?.[1]];
   for (const ancestor of ancestorsOf(node)) {
     if (ancestor.type === "SwitchCase") names.push(stringOf(ancestor.test));
     else if (ancestor.type === "IfStatement" && isDispatch(ancestor.test)) names.push(textOf(ancestor.test));

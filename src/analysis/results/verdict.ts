@@ -1,18 +1,18 @@
 import { calleeNameOf, propertyOf } from "../syntax/expressions.ts";
 import { textOf } from "../syntax/tree.ts";
+import { mayBeAnswer, mayBeEmptyAnswer } from "./doubts.ts";
 import type { Reply } from "./replies.ts";
-import { isPerItem, purposeOf, usesError, type ReturnSite } from "./return-sites.ts";
+import { isPerItem, type ReturnSite } from "./return-sites.ts";
+import { partsBehind, usesError } from "./sources.ts";
 import { HOLE, textsOf, type Text } from "./texts.ts";
 import {
   FAILURE_KEY,
+  firstClauseOf,
   HINTS_AT_FAILURE,
-  JUDGES,
   openingOf,
   SAYS_FAILED,
   SAYS_NO_RESULTS,
-  SAYS_NOT_ONLY_FAILURE,
   SAYS_REFUSED,
-  TESTS_A_STATE,
   TESTS_FOR_FAILURE,
   TESTS_FOR_LACK,
 } from "./vocabulary.ts";
@@ -49,10 +49,7 @@ function judge(site: ReturnSite, replies: readonly Reply[]): Verdict | undefined
   }
   const texts = replies.flatMap(({ texts: [first] }) => (first ? textsOf(first) : [{ words: "" }]));
   if (site.caught && texts.every(({ words, data }) => !data && words.trim() === "")) {
-    // A catch that picks out one kind of error and answers with nothing may mean "no results".
-    const isWhole =
-      !site.guard && replies.every((reply) => reply.form === "result" && reply.texts.length < 2);
-    return { kind: "blank", certainty: isWhole ? "certain" : "likely" };
+    return { kind: "blank", certainty: mayBeEmptyAnswer(site, replies) ? "likely" : "certain" };
   }
 
   const certainties = texts.map((text) => certaintyOf(site, text));
@@ -67,11 +64,7 @@ function judge(site: ReturnSite, replies: readonly Reply[]): Verdict | undefined
 function certaintyOf(site: ReturnSite, text: Text): Certainty | undefined {
   const evidence = text.data ? evidenceInData(site, text.data) : evidenceInWords(site, text.words);
   if (evidence === undefined) return undefined;
-  // In "Error clearing the cache: …" the first clause only names what was tried.
-  const rest = evidence === "outright" ? text.words.replace(/^(?:(?! but )[^:.,;(\n])*/, "") : text.words;
-  if (evidence === "hint" || text.isAppended || SAYS_NOT_ONLY_FAILURE.test(rest)) return "likely";
-  if (!site.caught && TESTS_A_STATE.test(conditionOf(site) ?? "")) return "likely";
-  return evidence === "outright" || !JUDGES.test(purposeOf(site)) ? "certain" : "likely";
+  return evidence === "hint" || mayBeAnswer(site, text, evidence === "outright") ? "likely" : "certain";
 }
 
 /** "refusal" is a failure unless the tool's job is to say no. */
@@ -85,8 +78,16 @@ function evidenceInWords(site: ReturnSite, words: string): Evidence {
   const hints =
     isRefusal || HINTS_AT_FAILURE.test(site.caught ? words.slice(0, 200) : firstSentenceOf(words));
   if (site.caught) return evidenceInCatch(site, words, hints);
-  if (isRefusal && site.guard) return TESTS_FOR_LACK.test(conditionOf(site) ?? "!") ? "refusal" : "hint";
+  if (isRefusal && site.guard) return refusesRequest(site, opening) ? "refusal" : "hint";
   return site.guard && (hints || testsForFailure(site)) ? "hint" : undefined;
+}
+
+function refusesRequest(site: ReturnSite, opening: string): boolean {
+  if (!TESTS_FOR_LACK.test(conditionOf(site) ?? "!")) return false;
+  if (!/ (?:is|are) required\b/.test(opening)) return true;
+  // "A visa is required" is an answer when it was looked up, and a refusal when an argument is missing.
+  const test = site.guard?.test;
+  return !!test && !partsBehind(test, site.fn).some(({ type }) => type === "AwaitExpression");
 }
 
 const firstSentenceOf = (text: string): string =>
@@ -96,13 +97,16 @@ const firstSentenceOf = (text: string): string =>
     .split(/\n|[.!?] /, 1)[0] ?? "";
 
 function evidenceInCatch(site: ReturnSite, words: string, hints: boolean): Evidence {
+  // What comes before the failure, as in "Saved. The email failed", may be a result in any language.
+  const clause = firstClauseOf(words);
+  const opensWithFailure = HINTS_AT_FAILURE.test(clause) || SAYS_REFUSED.test(clause);
   if (!site.caught || !usesError(site.node, site.caught)) {
-    if (hints) return site.guard && !SAYS_REFUSED.test(openingOf(words)) ? "hint" : "refusal";
+    if (hints) return opensWithFailure && (!site.guard || SAYS_REFUSED.test(clause)) ? "refusal" : "hint";
     // Fixed words in a script that the vocabulary does not cover may be an apology or a fallback.
     return !site.guard && /[^\P{L}\p{Script=Latin}]/u.test(words) ? "hint" : undefined;
   }
   // The error is all that the reply has to say, in whatever language. With more, the rest may be a result.
-  return hints || /^[^\uFFFC]*\uFFFC[^\uFFFC]*$/.test(words) ? "refusal" : "hint";
+  return opensWithFailure || (clause.includes(HOLE) && words.split(HOLE).length === 2) ? "refusal" : "hint";
 }
 
 function evidenceInData(site: ReturnSite, data: ReadonlyMap<string, string>): Evidence {

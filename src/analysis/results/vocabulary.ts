@@ -59,11 +59,18 @@ export const HINTS_AT_FAILURE = anyOf(
 export const SAYS_NO_RESULTS = anyOf(
   "^(?:no|0|zero) [^.\\n]{0,80}(?:found|available|match|returned|exist|yet|detected)",
   "^no (?:\\w+ )?(?:results?|errors?|issues|problems|failures)\\b",
+  "^no [^.\\n]{0,80}(?:required|needed)",
   "^nothing\\b",
   "(?:find|locate) any\\b",
   "^(?:aucun|keine|nenhum|ningún|nessun|ничего)",
   "^(?:没有|沒有|未找到|未发现|未發現|无错误)",
 );
+
+/** The same after a word of failure, as in "Error: no results found". One missing thing may be a real failure. */
+export const SAYS_NOTHING_MATCHED =
+  /^\W*no (?:\w+ ){0,2}(?:\w+[^\Wsu]s|data|matching \w+) (?:were )?(?:found|match)/im;
+
+const DONE = "created|saved|updated|deleted|sent|written|stored|added|uploaded|applied|committed";
 
 /** Some of the work was done, something else was served instead, or a person said no. */
 export const SAYS_NOT_ONLY_FAILURE = anyOf(
@@ -71,6 +78,8 @@ export const SAYS_NOT_ONLY_FAILURE = anyOf(
   words(
     "cached?|stale|fall(?:ing|s)? ?back|defaults?|using (?:the |an? )?(?:empty|last|previous|local|mock|sample)|showing",
   ),
+  words(`(?:was|were|has been|have been|still) (?:${DONE})`),
+  `^\\W*(?:(?!not )\\w+ )?(?:${DONE})\\b`,
   words("confirm(?:ation|ed)?|cancell?ed|declined|approval|dry.?run"),
   words("erfolgreich|succès|éxito|sucesso|успешно"),
   "成功|성공|部分|缓存|快取|キャッシュ|默认|預設|⚠|✅",
@@ -78,7 +87,18 @@ export const SAYS_NOT_ONLY_FAILURE = anyOf(
 
 /** The name of a tool for which "no" is a result: a validator, a health check or a probe. */
 export const JUDGES =
-  /valid|verif|check|lint|health|ping|probe|status|exist|diagnos|doctor|\btest|test\b|\bis\b|\bcan\b|\bhas\b|compile/i;
+  /valid|verif|check|lint|health|ping|probe|status|exist|diagnos|doctor|\btest|test\b|\bis\b|\bcan\b|\bhas\b|compile|audit|assert|policy|allowed/i;
+
+/** Of those, a tool whose verdict usually reaches it as an exception. */
+export const VALIDATES = /validat|verify|\blint|syntax|compile/i;
+
+/** Says that the thing under test failed, and not the test. */
+export const SAYS_VERDICT =
+  /^(?:validation|connection|authentication|auth|configuration)\b|^.{0,8}(?:连接|連線|接続|연결|验证|驗證|検証|校验)/i;
+
+/** Names the step that went wrong, which a verdict or a stored error does not. */
+export const SAYS_WHAT_WAS_TRIED =
+  /^(?:error (?:\w+ing|while|during)|failed to|unknown|an? (?:\w+ )?error|something|(?:internal|unexpected) )/i;
 
 /** Keys of a JSON reply that only describe a failure. Any other may be a result that the caller needs. */
 export const FAILURE_KEY =
@@ -92,9 +112,22 @@ export const TESTS_FOR_FAILURE =
 export const TESTS_FOR_LACK = /!|[<>]|\b(?:null|undefined|false|isNaN|typeof|err(?:or)?)\b|===? (?:0|""|'')/;
 
 /** A condition about some other thing's state, or about an empty list: what follows it is a report. */
-export const TESTS_A_STATE = /(?:status|state)\w* ===? ["'`]|(?:count|total)\w* ===? 0/i;
+export const TESTS_A_STATE =
+  /(?:status|state|conclusion|phase)\w* ===? ["'`]|(?:count|total)\w* ===? 0|\.(?:has|is)?failed$/i;
+
+export const NAMES_A_STATE = /(?:status|state|conclusion|phase)$/i;
+
+/** A condition that counts failures, of which there can be several only beside other outcomes. */
+export const TESTS_FOR_SOME_FAILED =
+  /(?:fail|err|reject|skip)\w*(?:\??\.(?:length|size)|Count)\b|(?:failed|failures|errors) *(?:>|!==? 0)/i;
 
 /** The opening of a text, without the brackets, bullets, emphasis and crosses in front of it. */
 export function openingOf(text: string): string {
   return text.replace(/^[\s[*#>_❌⛔🚫-]+/u, "").slice(0, 160);
+}
+
+/** What a text says first, after any apology. */
+export function firstClauseOf(text: string): string {
+  const opening = openingOf(text).replace(/^(?:(?:i'm |i am )?sorry|oops|unfortunately|抱歉)[,.!，]\s*/i, "");
+  return opening.split(/[.,;]\s|\s[—–-]\s|[(\n（，。；、]/, 1)[0] ?? "";
 }

@@ -1,0 +1,99 @@
+// A reply can be worded like a failure and still be what the caller asked for. These are the signs of that.
+import { propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { ownNodesOf } from "../syntax/functions.ts";
+import { ancestorsOf, fileOf, textOf, type Node } from "../syntax/tree.ts";
+import type { Reply } from "./replies.ts";
+import { purposeOf, returnSitesOf, type ReturnSite } from "./return-sites.ts";
+import { partsBehind, usesError, usesParameterOf } from "./sources.ts";
+import { HOLE, type Text } from "./texts.ts";
+import {
+  FAILURE_KEY,
+  JUDGES,
+  NAMES_A_STATE,
+  openingOf,
+  SAYS_NOT_ONLY_FAILURE,
+  SAYS_NOTHING_MATCHED,
+  SAYS_VERDICT,
+  SAYS_WHAT_WAS_TRIED,
+  TESTS_A_STATE,
+  TESTS_FOR_SOME_FAILED,
+  VALIDATES,
+} from "./vocabulary.ts";
+
+/** `isOutright` says that the text opens with a word such as "Error". */
+export function mayBeAnswer(site: ReturnSite, text: Text, isOutright: boolean): boolean {
+  // In "Error clearing the cache: …" the first clause only names what was tried.
+  const rest = isOutright ? text.words.replace(/^(?:(?! but |成功|성공)[^:.,;(\n])*/, "") : text.words;
+  if (text.isAppended || SAYS_NOT_ONLY_FAILURE.test(rest) || isVerdict(site, text, isOutright)) return true;
+  if (site.caught) return holdsSecondAttempt(site);
+  return SAYS_NOTHING_MATCHED.test(rest) || reportsOnWork(site, text) || isErrorAsData(site, text);
+}
+
+/** The "no" of a validator or a probe. */
+function isVerdict(site: ReturnSite, { words }: Text, isOutright: boolean): boolean {
+  const purpose = purposeOf(site);
+  if (!JUDGES.test(purpose)) return false;
+  const opening = openingOf(words);
+  if (!isOutright || SAYS_VERDICT.test(opening)) return true;
+  return !!site.caught && VALIDATES.test(purpose) && !SAYS_WHAT_WAS_TRIED.test(opening);
+}
+
+/** The catch has asked another source, and sends what that said. */
+function holdsSecondAttempt({ node, caught }: ReturnSite): boolean {
+  const isFetched = (part: Node): boolean => part.type === "AwaitExpression" && part !== unwrap(node);
+  return (
+    !!caught && partsBehind(node, caught.node).some((part) => isFetched(part) && !usesError(part, caught))
+  );
+}
+
+/** Some items of a batch failed, or the thing that was looked up is in a failed state. */
+function reportsOnWork(site: ReturnSite, { words }: Text): boolean {
+  const condition = site.guard?.test ? textOf(site.guard.test) : "";
+  if (TESTS_A_STATE.test(condition) || isInCaseOfState(site.node)) return true;
+  return (
+    hasWaited(site) && (TESTS_FOR_SOME_FAILED.test(condition) || /^\W*\uFFFC ?(?:of|\/) ?\uFFFC/.test(words))
+  );
+}
+
+function isInCaseOfState(node: Node): boolean {
+  const branch = [...ancestorsOf(node)].find((ancestor) => ancestor.type === "SwitchCase");
+  return (
+    !!branch && stringOf(branch.test) !== undefined && NAMES_A_STATE.test(textOf(branch.parent.discriminant))
+  );
+}
+
+const hasWaited = ({ fn, node }: ReturnSite): boolean =>
+  ownNodesOf(fn.body).some(({ type, range }) => type === "AwaitExpression" && range[1] <= node.range[0]);
+
+/** An error tracker answers every healthy call with "Error: …", and a login with `{ error: "code_required" }`. */
+function isErrorAsData(site: ReturnSite, { words, data }: Text): boolean {
+  if (site.guard || !words.includes(HOLE) || SAYS_WHAT_WAS_TRIED.test(openingOf(words))) return false;
+  if (followsEveryWait(site)) return true;
+  if (data) return false;
+  const labels = Array.from(words.matchAll(/\n\W*(\p{L}+)\W*:\W*\uFFFC/gu), ([, label = ""]) => label);
+  if (!labels.every((label) => FAILURE_KEY.test(label))) return true;
+  // What is left is a helper that words the error it is given, or the last resort after other returns.
+  return returnSitesOf(site.fn).length === 1 && !usesParameterOf(site.fn, site.node);
+}
+
+/** Whether a return is all that can come of the last thing that the function waited for. */
+function followsEveryWait({ fn, node }: ReturnSite): boolean {
+  const before = ownNodesOf(fn.body).filter(({ range }) => range[1] <= node.range[0]);
+  const wait = before.findLast(({ type }) => type === "AwaitExpression");
+  return !!wait && !before.some(({ type, range }) => type === "ReturnStatement" && range[1] >= wait.range[1]);
+}
+
+const LOOKS_FOR_FILE = /\b(?:readFile|readdir|l?stat|access|unlink)(?:Sync)?\(/;
+
+/** Whether the blank reply of a catch may mean "nothing there". */
+export function mayBeEmptyAnswer({ guard, caught }: ReturnSite, replies: readonly Reply[]): boolean {
+  const hasMore = ({ form, texts, origin: { node } }: Reply): boolean =>
+    form !== "result" ||
+    texts.length > 1 ||
+    (node.type === "ObjectExpression" && !!propertyOf(node, "structuredContent"));
+  if (!caught || guard || replies.some(hasMore)) return true;
+  // An author who drops the error of a file operation expects the file to be missing at times.
+  const attempt = caught.node.parent as Node;
+  const code = fileOf(attempt).text.slice(attempt.range[0], caught.node.range[0]);
+  return LOOKS_FOR_FILE.test(code) && "body" in caught.node && !usesError(caught.node.body as Node, caught);
+}

@@ -1,0 +1,55 @@
+// What an expression is made from.
+import { assignedTo, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
+import type { FunctionNode } from "../syntax/functions.ts";
+import { ancestorsOf, contains, fileOf, walk, type Node } from "../syntax/tree.ts";
+import type { Catch } from "./return-sites.ts";
+
+/** The nodes of an expression, and of whatever is assigned inside `block` to the variables that it reads. */
+export function partsBehind(node: Node, block: Node): Node[] {
+  const parts: Node[] = [];
+  const seen = new Set<Variable>();
+  const pending = [node];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    walk(next, (inner) => {
+      parts.push(inner);
+      const variable = variableIn(inner);
+      if (!variable || seen.has(variable)) return;
+      seen.add(variable);
+      for (const write of writesOf(variable)) if (contains(block, write)) pending.push(sourceOf(write));
+    });
+  }
+  return parts;
+}
+
+/** Whether an expression uses the caught error, directly or through variables that were made from it. */
+export function usesError(node: Node, { node: block, error }: Catch): boolean {
+  return usesAny(node, block, error ? [variableOf(error)] : fileOf(block).scopes.getDeclaredVariables(block));
+}
+
+export function usesParameterOf(fn: FunctionNode, node: Node): boolean {
+  return usesAny(node, fn, fileOf(fn).scopes.getDeclaredVariables(fn));
+}
+
+function usesAny(node: Node, block: Node, variables: readonly (Variable | undefined)[]): boolean {
+  return partsBehind(node, block)
+    .map(variableIn)
+    .some((variable) => variable && variables.includes(variable));
+}
+
+function variableIn(node: Node): Variable | undefined {
+  if (node.type !== "Identifier") return undefined;
+  const { parent } = node;
+  const isKey = "key" in parent && parent.key === node && !("shorthand" in parent && parent.shorthand);
+  const isProperty = parent.type === "MemberExpression" && parent.object !== node;
+  return isKey || isProperty ? undefined : variableOf(node);
+}
+
+/** What a variable is assigned or destructured from. */
+function sourceOf(target: Node): Node {
+  for (const node of [target, ...ancestorsOf(target)]) {
+    const value = assignedTo(node);
+    if (value) return value;
+    if (node.type.endsWith("Statement")) break;
+  }
+  return target;
+}
