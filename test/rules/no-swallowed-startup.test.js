@@ -47,6 +47,10 @@ describe("the edit", () => {
       "main().catch((e) => { log({ e }); process.exit(); });",
       "main().catch((e) => { log({ e }); process.exit(1); });",
     ],
+    [
+      "try { await main(); } catch (e) { log(e); } finally { unlock(); }",
+      "try { await main(); } catch (e) { log(e); throw e; } finally { unlock(); }",
+    ],
     ["main().catch(() => process.exit(0));", "main().catch((error) => fatal(error));"],
     ["const fatal = 1; main().catch(console.error);", "const fatal = 1; main().catch(mcpFatal);"],
   ])("%s", (before, after) => {
@@ -89,7 +93,7 @@ describe("is certain", () => {
     `async function main() { ${CONNECT} process.on("SIGINT", () => process.exit(1)); await new Promise(() => {}); } main().catch(console.error);`,
     `async function main() { ${CONNECT} try { await warm(); } catch {} sync().catch(log); } main().catch(console.error);`,
     `${MAIN} function report(e) { console.error(e); } main().catch(report);`,
-    `${MAIN} main().catch(console.error).finally(() => db.close());`,
+    `${MAIN} main().catch(console.error).finally(() => console.error("done"));`,
     `${MAIN} main().catch(console.error); process.on("SIGINT", () => process.exit(1));`,
     `${HTTP} async function main() { app.listen(3000); } main().catch(console.error);`,
     `${HTTP} async function main() { if (http) { app.listen(3000); return; } ${CONNECT} } main().catch(console.error);`,
@@ -104,6 +108,10 @@ describe("is certain", () => {
     `import { main } from "./lib/index.js"; main().catch(console.error);`,
     `const { main } = require("./lib/main.js"); main().catch(console.error);`,
     `import("./lib/entry.js").catch(console.error);`,
+    `import { main } from "./lib/index.js"\nif (isEntry) {\n  main().catch(console.error);\n}`,
+    `import { main } from "./lib/index.js"\nif (isEntry) {\n  main()\n    .then(() => {})\n    .catch(console.error);\n}`,
+    `import { main } from "./lib/index.js"\nif (isEntry) {\n  try {\n    await main();\n  } catch {}\n}`,
+    `import { main } from "./lib/index.js"; main().then(() => {}, console.error);`,
     `try { const { main } = await import("./lib/main.js"); await main(); } catch {}`,
   ])("through other files: %s", (code) => {
     const files = {
@@ -111,7 +119,7 @@ describe("is certain", () => {
       "lib/main.ts": `${IMPORTS} ${SERVER} export ${MAIN}`,
       "lib/entry.ts": `${IMPORTS} ${SERVER} ${CONNECT}`,
     };
-    expect(runCheck("no-swallowed-startup", code, { files }).findings).toEqual(["1 swallowed fix"]);
+    expect(runCheck("no-swallowed-startup", code, { files }).findings.join()).toMatch(/^\d swallowed fix$/);
   });
 });
 
@@ -127,6 +135,22 @@ describe("leaves the decision to a person", () => {
     [`${HTTP} ${MAIN} app.listen(1); main().catch(console.error);`, "mixed suggestion"],
     [`${MAIN} main().catch((e) => { enterDegradedMode(e); });`, "swallowed suggestion"],
     [`${MAIN} main().catch((e) => { if (e.expected) return; log(e); });`, "swallowed suggestion"],
+    [`${MAIN} main().catch(console.error).finally(() => db.close());`, "beforeCleanUp"],
+    [`try { ${CONNECT} await redis.info(); } catch {}`, "mixed suggestion"],
+    [`try { ${CONNECT} log(await redis.keys("*")); } catch {}`, "mixed suggestion"],
+    [`try { ${CONNECT} await once(db, "ready"); } catch {}`, "mixed suggestion"],
+    [
+      `${MAIN} watch(file, async () => { try { load(); await main(); } catch (e) { log(e); } });`,
+      "mixed suggestion",
+    ],
+    [
+      `async function boot() { try { load(); ${CONNECT} } catch (e) { log(e); } } boot(); process.on("SIGHUP", boot);`,
+      "mixed suggestion",
+    ],
+    [
+      `${HTTP} export const web = new StreamableHTTPServerTransport({}); load().then(() => server.connect(web)).catch(log);`,
+      "mixed suggestion",
+    ],
     [`${MAIN} main().catch(({ message }) => log(message));`, "swallowed"],
     [
       `${MAIN} function stop(code = 0) { process.exit(code); } main().catch((e) => { log(e); stop(); });`,
@@ -161,6 +185,22 @@ describe("a catch around the config", () => {
     ],
     [`try { const c = read(); ${tool("c.a")} ${tool("c.b")} } catch {} ${CONNECT}`, ["incomplete fix"]],
     [`try { ${tool("1")} const c = read(); ${tool("c.b")} } catch {} ${CONNECT}`, ["incomplete suggestion"]],
+    [
+      `let db; try { db = open(); await db.warm(); } catch (e) { log(e); } ${tool("db.a")} ${CONNECT}`,
+      ["incomplete suggestion"],
+    ],
+    [
+      `let db; function init() { try { db = open(); } catch {} } init(); setInterval(init, 1); ${tool("db.a")} ${CONNECT}`,
+      ["incomplete suggestion"],
+    ],
+    [
+      `let db; function init() { try { db = open(); } catch {} } init(); ${tool("{ init(); return db.a; }")} ${CONNECT}`,
+      ["incomplete suggestion"],
+    ],
+    [
+      `${load.replace("error(e)", 'error("No config, starting anyway")')} ${tool("config.a")} ${CONNECT}`,
+      ["incomplete suggestion"],
+    ],
     [`${tool("1")} try { const c = read(); ${tool("c.b")} } catch {} ${CONNECT}`, []],
     [`${load} ${tool("config?.a")} ${CONNECT}`, []],
     [`${load} ${tool("(config ? config.a : 1)")} ${CONNECT}`, []],

@@ -43,6 +43,14 @@ export function knownEdits(program, same) {
       ];
     },
     ReturnStatement: (node) => (calls(node.argument, "fatal") ? [{ ...node, argument: null }] : []),
+    // A rethrow in place of `fatal`, which would skip the `finally` block.
+    TryStatement(node) {
+      const { param, body } = node.handler ?? {};
+      const last = body?.body.at(-1);
+      if (!node.finalizer || last?.type !== "ThrowStatement" || last.argument.name !== param?.name) return [];
+      const handler = { ...node.handler, body: { ...body, body: body.body.slice(0, -1) } };
+      return [param, null].map((each) => ({ ...node, handler: { ...handler, param: each } }));
+    },
     CatchClause: (node) => (isFatalFor(node.param, node.body) ? [{ ...node, param: null }] : []),
     FunctionExpression: (node) => (isFatalFor(node.params[0], node.body) ? [{ ...node, params: [] }] : []),
     ArrowFunctionExpression(node, original) {

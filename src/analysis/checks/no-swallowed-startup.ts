@@ -1,8 +1,10 @@
 import type { Check, Finding, Fix } from "../check.ts";
 import { dependsOn, LIBRARIES } from "../mcp/libraries.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
-import { endInFatal, failInstead } from "../startup/fatal-edits.ts";
+import { functionsOf, runsOnLoad } from "../startup/calls.ts";
+import { endInFatal, endInRethrow, failInstead } from "../startup/fatal-edits.ts";
 import { CRASH_EVENT, crashListenersOf, guardsOf, type Guard } from "../startup/guards.ts";
+import { mayFail } from "../startup/harmless.ts";
 import { isEscalatedLater } from "../startup/late-escalation.ts";
 import { lossBy } from "../startup/losses.ts";
 import { isConditional } from "../startup/order.ts";
@@ -10,7 +12,7 @@ import { isProcessExit } from "../startup/process.ts";
 import { reactionOf, type Reaction } from "../startup/reactions.ts";
 import { startsIn } from "../startup/start-paths.ts";
 import { mayLeadToStart } from "../startup/starts.ts";
-import { fateAfter } from "../startup/swallowed-starts.ts";
+import { fateAfter, hasExports } from "../startup/swallowed-starts.ts";
 import { isLiteral, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf } from "../syntax/functions.ts";
 import { contains, fileOf, type Node } from "../syntax/tree.ts";
@@ -23,6 +25,8 @@ export const noSwallowedStartup: Check = {
       "A failed start ends here, so the process exits 0 or idles without a server, and the host cannot tell why. End this handler with fatal(error).",
     mixed:
       "A failed start ends here, so the process exits 0 or idles without a server. Errors that the server survives may end here too: give those steps their own catch, then end this one with fatal(error).",
+    beforeCleanUp:
+      "A failed start ends here, so the process exits 0 or idles without a server. Rethrow the error: fatal(error) would exit before the clean-up that follows.",
     exitsZero:
       "A failed start exits with code 0 here, which hosts and supervisors take for a clean stop. Exit with code 1, or call fatal(error).",
     incomplete:
@@ -38,9 +42,9 @@ export const noSwallowedStartup: Check = {
   ],
 };
 
-/** A `catch` or an `async` call at the top level, or a function that is named like a start. */
+/** A `catch`, a chain, an `if` or an `async` call at the top level, or a function that is named like a start. */
 const ENTRY_CODE =
-  /^(?:\S.*)?\bcatch\b|^[;(!]+async\b|^void |^#!|require\.main|\.action\(|(?:function|async|const) (?:main|run|start|serve|boot|launch|init|cli)\w{0,40}(?:\(| = async)/m;
+  /^(?:\S.*)?\b(?:catch|then)\b|^(?: {2,4}|\t)\.(?:catch|then)\(|^if ?\(|^[;(!]+async\b|^void |^#!|require\.main|\.action\(|(?:function|async|const) (?:main|run|start|serve|boot|launch|init|cli)\w{0,40}(?:\(| = async)/m;
 
 function mayGuardStart(file: SourceText): boolean {
   const { text } = file;
@@ -53,8 +57,7 @@ function mayGuardStart(file: SourceText): boolean {
 function mayListen(file: SourceText): boolean {
   if (!CRASH_EVENT.test(file.text)) return false;
   // A module that installs listeners for the server need not import any of it. A script stands alone.
-  const isModule = /^export\b|\bexports\b/m.test(file.text) && !/^#!/.test(file.text);
-  return mayLeadToStart(file) || (isModule && LIBRARIES.some((library) => dependsOn(file, library)));
+  return mayLeadToStart(file) || (hasExports(file) && LIBRARIES.some((library) => dependsOn(file, library)));
 }
 
 function checkGuard(guard: Guard): Finding | undefined {
@@ -76,10 +79,23 @@ function checkGuard(guard: Guard): Finding | undefined {
   // This exit would come before the one that `fatal` makes.
   if (guard.finalizers.some((code) => reactionOf(code).cleanExits.length > 0))
     return { range, messageId: "exitsZero" };
+  if (fate === "dead" && guard.finalizers.some(cleansUp)) {
+    return offer(
+      { range, messageId: "beforeCleanUp" },
+      endInRethrow(handler),
+      isCertain && runsOnLoad(guard.node),
+    );
+  }
   const finding: Finding = lost
     ? { range, messageId: "incomplete", data: { what: lost.what } }
     : { range, messageId: fate === "dead" ? "swallowed" : "mixed" };
   return offer(finding, endInFatal(handler), isCertain);
+}
+
+function cleansUp(finalizer: Node): boolean {
+  if (finalizer.type === "BlockStatement") return mayFail(finalizer);
+  const functions = functionsOf(finalizer);
+  return functions.length === 0 || functions.some(({ body }) => mayFail(body));
 }
 
 const isPlainFailure = (node: Node): boolean =>

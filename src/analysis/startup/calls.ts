@@ -87,6 +87,16 @@ export function reachedThrough(node: Node): Node[] {
   return [...places];
 }
 
+const CALLS_BACK_LATER = /^(?:on|once|addListener|subscribe|watch\w*|setInterval|tool|registerTool)$/;
+
+/** Whether an event, a timer or a tool call also leads to a node, when the server may be up. */
+export function runsLater(node: Node): boolean {
+  return reachedThrough(node)
+    .flatMap((place) => enclosingFunctionOf(place) ?? [])
+    .flatMap(usesOf)
+    .some(({ parent }) => !!parent && isCall(parent) && CALLS_BACK_LATER.test(calleeNameOf(parent) ?? ""));
+}
+
 /** Whether loading the file leads to a node, with no event or request in between. */
 export const runsOnLoad = (node: Node): boolean =>
   reachedThrough(node).some((place) => !enclosingFunctionOf(place));

@@ -18,6 +18,14 @@ export function endInFatal(handler: Node): Fix | undefined {
   return edits && { edits, imports: ["fatal"] };
 }
 
+/** For a catch with clean-up after it, which `fatal` would exit ahead of. */
+export function endInRethrow(handler: Node): Fix | undefined {
+  if (handler.type !== "CatchClause" || !canComplete(handler.body)) return undefined;
+  const error = errorOf(handler);
+  const edits = error && appendTo(handler.body, `throw ${error.name}`);
+  return edits && { edits: [...error.edits, ...edits], imports: [] };
+}
+
 function editsFor(handler: Node, fatal: string): Edit[] | undefined {
   if (addsNothing(handler)) return [{ range: handler.range, text: fatal }];
   if (!isInline(handler)) return callThen(handler, fatal);

@@ -47,7 +47,9 @@ function isRisky(node: Node, depth: number): boolean {
   if (node.type === "AwaitExpression") return !isCall(unwrap(node.argument));
   if (!isCall(node)) return node.type === "ThrowStatement";
   const name = calleeNameOf(node) ?? "";
-  if (isLogging(node.callee) || isFormatting(node) || SCHEDULES.test(name)) return false;
+  // Nobody waits for a log line or a string: `await redis.info()` and `await db.keys()` are requests.
+  const isRequest = withWrappers(node).parent?.type === "AwaitExpression";
+  if (!isRequest && (isLogging(node.callee) || isFormatting(node) || SCHEDULES.test(name))) return false;
   // A promise that keeps the process alive has no way to reject.
   if (name === "Promise") return !node.arguments.every((fn) => isFunction(fn) && fn.params.length < 2);
   if (name === "catch" || endsInCatch(node)) return false;

@@ -5,8 +5,8 @@ import type { SourceFile } from "../source-file.ts";
 import { readsOf, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
 import { isNullish, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, memoized, type Node } from "../syntax/tree.ts";
-import { reachedThrough, runsOnLoad } from "./calls.ts";
+import { ancestorsOf, contains, fileOf, memoized, textOf, type Node } from "../syntax/tree.ts";
+import { callersOf, reachedThrough, runsLater, runsOnLoad } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isCaughtWithin, mayFail } from "./harmless.ts";
 import { isConditional, isInLoop, statementsAfter } from "./order.ts";
@@ -27,7 +27,18 @@ export function lossBy({ node }: Guard): Loss | undefined {
   const startsLater = reachedThrough(node).some((place) =>
     statementsAfter(place).some((statement) => startsIn(statement).length > 0),
   );
-  return startsLater ? loss : undefined;
+  if (!startsLater) return undefined;
+  return isTriedAgain(node) || GOES_ON.test(textOf(node.handler ?? node))
+    ? { ...loss, fate: "unsure" }
+    : loss;
+}
+
+/** The author's own word that the server is meant to start without it. */
+const GOES_ON = /continu|anyway|without|optional|degraded|disabled/i;
+
+function isTriedAgain(node: Node): boolean {
+  const functions = reachedThrough(node).flatMap((place) => enclosingFunctionOf(place) ?? []);
+  return runsLater(node) || functions.some((fn) => callersOf(fn).length > 1);
 }
 
 /** A variable such as `config`, which stays unset and is then relied on. */
@@ -45,7 +56,11 @@ function variableLostBy(node: TSESTree.TryStatement): Loss | undefined {
       (read) => [...ancestorsOf(read)].filter((at) => isFunction(at) && contains(handler, at)).length === 1,
     );
   const tools = allToolsIn(fileOf(node));
-  const isDead = stopsStart || (tools.length > 0 && tools.every(stopsTool));
+  // A step that fails after the assignment leaves the variable set.
+  const maySurvive = writesOf(variable)
+    .filter((write) => contains(node.block, write))
+    .some((write) => statementsAfter(write, node.block).some((statement) => mayFail(statement)));
+  const isDead = !maySurvive && (stopsStart || (tools.length > 0 && tools.every(stopsTool)));
   return { what: `'${variable.name}'`, fate: isDead ? "dead" : "unsure" };
 }
 

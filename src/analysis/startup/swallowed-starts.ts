@@ -1,7 +1,8 @@
+import type { SourceText } from "../source-file.ts";
 import { calleeNameOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf } from "../syntax/functions.ts";
 import { contains, fileOf, type Node } from "../syntax/tree.ts";
-import { callersOf, chainedOn, functionsOf, isCall, reachedThrough, runsOnLoad } from "./calls.ts";
+import { callersOf, chainedOn, functionsOf, isCall, reachedThrough, runsLater, runsOnLoad } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isCaughtWithin, isLogging, mayFail } from "./harmless.ts";
 import { isInLoop, outwardFrom, statementsAfter, statementsBefore } from "./order.ts";
@@ -35,10 +36,15 @@ export function fateAfter(guard: Guard, reaction: Reaction): Fate | undefined {
   if (hasCompany) return isStdio || opening.length === 0 ? "unsure" : undefined;
   // Callers in other files may be starting more than this listener.
   if (!onLoad && !isStdio) return "unsure";
+  // A reload that fails leaves the old server running, and a module's importer may serve more than MCP.
+  if (runsLater(node) || (opening.length === 0 && hasExports(fileOf(node)))) return "unsure";
   return (opening.length > 0 ? opening : paths).some((path) => mayFailOnceStarted(guard, path))
     ? "unsure"
     : "dead";
 }
+
+export const hasExports = ({ text }: SourceText): boolean =>
+  /(?:^|; )export\b|\bexports\b/m.test(text) && !text.startsWith("#!");
 
 /** Whether a path is start-up even though no call of its function is in sight. */
 function isStartAnywhere({ kind }: StartPath, node: Node): boolean {
