@@ -22,6 +22,8 @@ export interface Host {
   peek(specifier: string, importer: string): SourceText | undefined;
   /** Every dependency that the `package.json` nearest to the file declares, with its version range. */
   dependenciesOf(path: string): Readonly<Record<string, string>>;
+  /** The folder of that `package.json`, and the text of the first of the named files that is in it. */
+  packageFileOf(path: string, names: readonly string[]): { root: string; text: string | undefined };
 }
 
 /** A file before it is parsed. */

@@ -9,6 +9,7 @@ import { runtimeState, runtimeText } from "../project/runtime-file.ts";
 import { readIfPresent } from "../project/source-text.ts";
 import { type Change, changeOf, withLineEndingsOf } from "./changes.ts";
 import { withPublishedFile } from "./files-list.ts";
+import { JEST_CONFIGS, withRuntimeMapping } from "./jest-mapper.ts";
 
 /**
  * Collects the writes that give source files a working runtime: the file itself, and the lines that
@@ -33,6 +34,7 @@ export class RuntimeSetup {
       );
     }
     if (!stored) this.#hideFromPrettier(runtime);
+    if (!stored && runtime.endsWith(".ts")) this.#showToJest(runtime);
     if (!stored || state === "outdated")
       this.#edit(runtime, (text) => withLineEndingsOf(text, runtimeText(runtime)));
     this.#provided.add(runtime);
@@ -57,6 +59,11 @@ export class RuntimeSetup {
         return text + withLineEndingsOf(text, `${separator}${path.basename(runtime)}\n`);
       });
     }
+  }
+
+  #showToJest(runtime: string): void {
+    const { root } = packageOf(path.dirname(runtime));
+    for (const name of JEST_CONFIGS) this.#edit(path.join(root, name), withRuntimeMapping);
   }
 
   #edit(file: string, edit: (text: string) => string): void {

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Host, SourceFile, SourceText } from "../analysis/source-file.ts";
 import { parse, ParseError } from "./parse.ts";
 import { createResolver, type Resolver } from "./resolve.ts";
@@ -65,6 +65,10 @@ export function createHost(read: (path: string) => string | undefined = readFrom
       return found && loaded.get(found.path);
     },
     dependenciesOf: (path) => (resolver ??= createResolver()).dependenciesIn(dirname(path)),
+    packageFileOf(path, names) {
+      const root = (resolver ??= createResolver()).manifestAbove(dirname(path))?.directory ?? dirname(path);
+      return { root, text: names.map((name) => read(join(root, name))).find((text) => text !== undefined) };
+    },
     parse(path, text) {
       const known = parsed.get(path);
       if (known?.text === text) return known;

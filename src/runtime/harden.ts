@@ -17,7 +17,7 @@ import { settleAsFailure, startRun, type HandlerRun } from "./run.ts";
  */
 type ToolHandler<Args extends unknown[], Result, Own> = ((...args: Args) => Result | Promise<Result>) & Own;
 type Hardened<Args extends unknown[], Result, Own> = ((...args: Args) => Promise<Result>) & Own;
-type Rethrowing = HardenOptions & { rethrow: true };
+type Rethrowing = HardenOptions & { rethrow: true | "thrown" };
 type AnyHandler = (...args: never[]) => unknown;
 
 /**
@@ -61,7 +61,7 @@ export function harden(...given: unknown[]): unknown {
   watchProcess();
   let firstCall = true;
 
-  return function (this: unknown, ...args: never[]): unknown {
+  const hardened = function (this: unknown, ...args: never[]): unknown {
     const invoke = (): unknown => handler.apply(this, args);
     const invocation = readInvocation(name, this, args);
     if (!invocation) return invoke();
@@ -77,6 +77,8 @@ export function harden(...given: unknown[]): unknown {
       known ?? openCall(String(invocation.tool ?? (handler.name || "unnamed")), invocation.args ?? {});
     return takeCall(call, invocation, invoke, options);
   };
+  // Frameworks read these: a Nest guard asks for the method's name, and xmcp finds a tool's price on it.
+  return Object.defineProperty(Object.assign(hardened, handler), "name", { value: handler.name });
 }
 
 /** The call that a tapped transport, or another hardened handler, has opened for this invocation. */

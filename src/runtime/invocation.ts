@@ -1,5 +1,6 @@
 // What a hardened handler's arguments say about who called it, and for what.
 import { asContext, isSdkContext, type RequestContext } from "./context.ts";
+import { isObject } from "./fields.ts";
 import type { HostSignal } from "./host.ts";
 
 export interface Invocation {
@@ -40,13 +41,25 @@ export function readInvocation(
   const context = asContext(holder);
   return {
     tool: dispatched ? request.params?.name : name,
-    args: dispatched ? request.params?.arguments : contextLeads ? undefined : first,
+    args: dispatched ? request.params?.arguments : contextLeads ? undefined : argumentsAmong(first, second),
     dispatched,
     context,
     // mcp-framework keeps the signal on the tool.
     signal: context?.signal ?? (self as { abortSignal?: HostSignal } | undefined)?.abortSignal,
     token: (holder?.authInfo ?? holder?.http?.authInfo)?.token,
   };
+}
+
+/** In Nest a method chooses its parameters, and the first may be a context or an HTTP request. */
+function argumentsAmong(first: unknown, second: unknown): unknown {
+  if (isPlainData(first)) return first;
+  return isPlainData(second) && !asContext(second) ? second : undefined;
+}
+
+/** Not by comparing with `Object.prototype`, which is another one under Jest. */
+function isPlainData(value: unknown): boolean {
+  const prototype: unknown = isObject(value) && Object.getPrototypeOf(value);
+  return !prototype || !Object.getPrototypeOf(prototype);
 }
 
 /** Only then must the result be the protocol's: frameworks also take strings, numbers and plain data. */

@@ -10,8 +10,11 @@ export interface HardenOptions {
   reconnect?: ((error: unknown) => unknown) | undefined;
   /** `"all"` keeps every error's own text from the model; by default only that of bugs is kept back. */
   mask?: "internal" | "all" | undefined;
-  /** Throws the reply's text as an Error, for frameworks that build the error result themselves. */
-  rethrow?: boolean | undefined;
+  /**
+   * Throws the reply's text as an Error, for frameworks that build the error result themselves.
+   * With `"thrown"`, a failure that the handler returned is still returned.
+   */
+  rethrow?: boolean | "thrown" | undefined;
 }
 
 /** A function that takes each event, or a logger such as pino. */
@@ -34,7 +37,7 @@ const HANDLER_RULES: OptionRules = {
   retry: ["true, false, 0, 1 or 2", (value) => [true, false, 0, 1, 2].includes(value as number)],
   reconnect: ["a function", (value) => typeof value === "function"],
   mask: ['"internal" or "all"', (value) => value === "internal" || value === "all"],
-  rethrow: ["true or false", (value) => typeof value === "boolean"],
+  rethrow: ['true, false or "thrown"', (value) => typeof value === "boolean" || value === "thrown"],
 };
 
 const SERVER_RULES: OptionRules = {

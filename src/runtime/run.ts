@@ -13,6 +13,7 @@ import { runReconnectHook } from "./reconnect-hook.ts";
 import { errorResult, failWith } from "./reply.ts";
 import { noteIfEmpty, reportedFailure, resultDefect } from "./result.ts";
 import { fingerprintOf, isTransient, retriesAllowed, retryDelay } from "./retry.ts";
+import { errorSaying } from "./rethrow.ts";
 
 export interface HandlerRun {
   readonly call: Call;
@@ -26,6 +27,8 @@ export interface HandlerRun {
   attemptStartedAt: number;
   fingerprint?: string | undefined;
   thrown?: unknown;
+  /** Whether the latest attempt ended with a result. */
+  returned?: boolean;
 }
 
 export function startRun(run: HandlerRun): void {
@@ -52,6 +55,7 @@ function runAttempt(run: HandlerRun): void {
   if (call.ended) return deliverFailure(run);
 
   const attempt = call.attempt && !call.attempt.ended ? call.attempt : (call.attempt = newAttempt(call));
+  run.returned = false;
   run.attemptStartedAt = call.attempts++ === 0 ? call.startedAt : now();
   if (retriesAllowed(call) > 0) run.fingerprint ??= fingerprintOf(run.invocation.args);
   if (signal && !call.link?.stdio) watchCancellation(attempt, signal);
@@ -67,6 +71,7 @@ function runAttempt(run: HandlerRun): void {
 
 function handleResult(run: HandlerRun, attempt: Attempt, result: unknown): void {
   const { call } = run;
+  run.returned = true;
   try {
     const problem =
       reportedFailure(call, result, attempt) ?? (run.judgesResult ? resultDefect(result, false) : undefined);
@@ -138,14 +143,12 @@ function deliverFailure(run: HandlerRun, meta?: unknown): void {
 }
 
 /** Settles the wrapper's promise. The handler itself may still be running. */
-export function settleAsFailure({ call, resolve, reject, thrown }: HandlerRun, meta?: unknown): void {
+export function settleAsFailure(
+  { call, resolve, reject, thrown, returned }: HandlerRun,
+  meta?: unknown,
+): void {
   const text = call.reply ?? "The call was cancelled.";
-  if (optionOf(call, "rethrow")) reject(errorSaying(text, thrown));
+  const rethrow = optionOf(call, "rethrow");
+  if (rethrow === "thrown" ? !returned : rethrow) reject(errorSaying(call, text, thrown));
   else resolve(errorResult(call, text, meta));
-}
-
-/** fastmcp shows an error as written only if it is a `UserError`. */
-function errorSaying(text: string, thrown: unknown): Error {
-  if (!(thrown instanceof Error) || thrown.name !== "UserError") return new Error(text);
-  return thrown.message === text ? thrown : new (thrown.constructor as ErrorConstructor)(text);
 }

@@ -95,6 +95,18 @@ test("gives the same files whichever order they are migrated in", () => {
   expect(readFiles(migrate(bare(files), "tool.js", "reply.js", "index.js"))).toEqual(together);
 });
 
+test("adds the runtime to a Jest config that maps imports file by file", () => {
+  const configWith = (...names) =>
+    `module.exports = {\n  moduleNameMapper: {\n${names.map((name) => `    "^(.+)/${name}\\\\.js$": "$1/${name}.ts"`).join(",\n")}\n  }\n};\n`;
+  const migrated = (config) => {
+    const index = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";\nnew McpServer({});\n`;
+    const project = makeProject({ "package.json": {}, "src/index.ts": index, "jest.config.cjs": config });
+    return readFiles(migrate(project))["jest.config.cjs"];
+  };
+  expect(migrated(configWith("logger"))).toBe(configWith("mcp-harden", "logger"));
+  expect(migrated(configWith("(.*)"))).toBe(configWith("(.*)"));
+});
+
 test("says when a Dockerfile would leave the runtime behind", () => {
   const outputFor = (copy) =>
     runCli(bare({ Dockerfile: `FROM node\nCOPY package.json ./\nCOPY ${copy}\n` })).stdout;

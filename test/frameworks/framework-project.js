@@ -26,7 +26,9 @@ export function frameworkProject({ fixture, packages, files, bundled }) {
   writeFiles(project, {
     "package.json": { name: "shop", version: "1.0.0", ...(!bundled && { type: "module" }), dependencies },
     "tsconfig.json": { compilerOptions: { ...compilerOptions, ...resolution }, include: ["src"] },
-    ...Object.fromEntries(shared.map((name) => [`src/${name}`, readFile(ROOT, `fixtures/frameworks/${name}`)])),
+    ...Object.fromEntries(
+      shared.map((name) => [`src/${name}`, readFile(ROOT, `fixtures/frameworks/${name}`)]),
+    ),
     ...files,
   });
   for (const [name, installed] of Object.entries(packages)) {

@@ -226,7 +226,7 @@ registerAppTool(server, "c", {}, harden("c", h));`);
   test("mcp-nest", () => {
     const code = `import { Tool } from "@rekog/mcp-nest";\nclass A {\n  @Tool({ name: "a" })\n  async run() {}\n}`;
     expect(run(code).output).toContain(
-      `static { A.prototype.run = harden("a", A.prototype.run, { rethrow: true }); }`,
+      `static { A.prototype.run = harden("a", A.prototype.run, { rethrow: "thrown" }); }`,
     );
   });
 
@@ -237,6 +237,21 @@ registerAppTool(server, "c", {}, harden("c", h));`);
       `export default harden("hello", async function greet() {\n  return "hi";\n}, { rethrow: true });\n`,
     );
     expect(run(code, { files, name: "src/prompts/hello.ts" }).findings).toEqual([]);
+  });
+
+  test.each([
+    [{}, "src/tools/_nested/a.ts", "src/prompts/tools/a.ts"],
+    [
+      { "xmcp.config.ts": `// tools: false\nexport default { paths: { tools: true } };` },
+      "src/tools/a.ts",
+      "tools/a.ts",
+    ],
+    [{ "xmcp.config.ts": `export default { paths: { tools: './app/' } };` }, "app/a.ts", "src/tools/a.ts"],
+    [{ "xmcp.config.json": { paths: { tools: "app" } } }, "app/a.ts", "apps/a.ts"],
+  ])("xmcp with %j loads %s and not %s", (config, tool, other) => {
+    const files = { "package.json": { dependencies: { xmcp: "1" } }, ...config };
+    const countIn = (name) => run(`export default () => "hi";`, { files, name }).findings.length;
+    expect([countIn(tool), countIn(other)]).toEqual([1, 0]);
   });
 });
 

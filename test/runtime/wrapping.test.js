@@ -72,9 +72,33 @@ describe("harden alone", () => {
       harden("tool", throwing(error), { rethrow: true })({}).catch((thrown) => thrown);
     const plain = new UserError("No order");
     expect(await rethrown(plain)).toBe(plain);
-    expect(await rethrown(new UserError("Bad password=hunter2"))).toEqual(
-      new UserError("Bad password=[redacted]"),
+    const copy = await rethrown(
+      Object.assign(new UserError("Bad password=hunter2"), { extras: { token: "abcd" } }),
     );
+    expect(copy).toBeInstanceOf(UserError);
+    expect(copy).toMatchObject({ message: "Bad password=[redacted]", extras: { token: "[redacted]" } });
+    expect(await rethrown(new DOMException("Late", "TimeoutError"))).toMatchObject({
+      name: "TimeoutError",
+      code: 23,
+    });
+  });
+
+  test('with rethrow: "thrown", a returned failure is still returned', async () => {
+    captureLog();
+    const call = (handler) => harden("tool", handler, { rethrow: "thrown" })({});
+    await expect(call(throwing(new Error("No order")))).rejects.toThrow("No order");
+    expect(await call(() => failure(new Error("x"), "No order"))).toEqual({
+      ...text("No order"),
+      isError: true,
+    });
+  });
+
+  test("keeps the handler's name and properties", () => {
+    const hardened = harden(
+      "tool",
+      Object.assign(function findOrder() {}, { price: 3 }),
+    );
+    expect([hardened.name, hardened.price]).toEqual(["findOrder", 3]);
   });
 });
 

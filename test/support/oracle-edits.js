@@ -10,7 +10,7 @@ export function knownEdits(program, same) {
   const exportOf = new Map(program.body.flatMap(runtimeBindings));
   const isRuntime = (node, name) => node?.type === "Identifier" && exportOf.get(node.name) === name;
   const calls = (node, name) => node?.type === "CallExpression" && isRuntime(node.callee, name);
-  const handlerIn = (call) => call.arguments.findLast((node) => !isOnly(node, "rethrow"));
+  const handlerIn = (call) => call.arguments.findLast((node) => !isRethrow(node));
 
   function undo(node, original) {
     if (calls(node, "harden")) return [handlerIn(node)];
@@ -129,6 +129,11 @@ function onlyLogs(handler) {
 
 const isTrue = (property, name) => property.key?.name === name && property.value?.value === true;
 const isOnly = (node, name) => node.properties?.length === 1 && isTrue(node.properties[0], name);
+const isRethrow = (node) =>
+  isOnly(node, "rethrow") ||
+  (node.properties?.length === 1 &&
+    node.properties[0].key.name === "rethrow" &&
+    node.properties[0].value.value === "thrown");
 const withOrWithoutAwait = (node) => (node.type === "AwaitExpression" ? [node, node.argument] : [node]);
 
 const childEntries = (node) =>

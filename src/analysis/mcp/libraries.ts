@@ -17,7 +17,16 @@ export interface RegisteringCall {
   readonly on?: RegExp;
   readonly handler: HandlerPlace;
   /** The wrapper must throw, because the library cannot take a failure as a returned value here. */
-  readonly rethrow?: boolean;
+  readonly rethrow?: true;
+}
+
+/** A handler is the default export of a file in one folder of a package that has this dependency. */
+interface ToolFile {
+  readonly dependency: string;
+  readonly extension: RegExp;
+  /** The folder, unless the first of the `configs` that exists names another as `tools`. */
+  readonly folder: string;
+  readonly configs: readonly string[];
 }
 
 export interface Library {
@@ -29,8 +38,7 @@ export interface Library {
   readonly toolClass?: { readonly base: string; readonly method: string };
   /** A handler is a method under a decorator with one of these paths. */
   readonly decorator?: RegExp;
-  /** A handler is the default export of a file whose path matches, in a package with this dependency. */
-  readonly toolFile?: { readonly dependency: string; readonly path: RegExp };
+  readonly toolFile?: ToolFile;
   /** These functions build an SDK server and pass it to the callback that is their first argument. */
   readonly givesServer?: RegExp;
 }
@@ -40,6 +48,7 @@ export const SDK_SERVER_CLASS = /^(?:McpServer|Server)$/;
 const LOW_LEVEL_SERVER = /^(?:Server\.new|McpServer\.new\.server)$/;
 const HIGH_LEVEL_SERVER = /^McpServer\.new$/;
 const NAMED_FIRST = { at: "last", name: 0 } as const;
+const EXECUTE = { at: "property", key: "execute" } as const;
 
 export const LIBRARIES: readonly Library[] = [
   {
@@ -70,8 +79,10 @@ export const LIBRARIES: readonly Library[] = [
     module: /^fastmcp(?:\/|$)/,
     plainResults: true,
     calls: [
-      { callee: "addTool", on: /^(?:Edge)?FastMCP\.new$/, handler: { at: "property", key: "execute" } },
-      { callee: "addTools", on: /^FastMCP\.new$/, handler: { at: "property", key: "execute" } },
+      { callee: "addTool", on: /^FastMCP\.new$/, handler: EXECUTE },
+      { callee: "addTools", on: /^FastMCP\.new$/, handler: EXECUTE },
+      // The edge server sends a result's content and drops its `isError`.
+      { callee: "addTool", on: /^EdgeFastMCP\.new$/, handler: EXECUTE, rethrow: true },
     ],
   },
   {
@@ -86,8 +97,13 @@ export const LIBRARIES: readonly Library[] = [
   {
     module: /^xmcp$/,
     plainResults: true,
-    // A .tsx tool is a React widget, which is rendered and not called.
-    toolFile: { dependency: "xmcp", path: /[\\/]tools[\\/](?:.*[\\/])?[^_\\/][^\\/]*\.[jt]s$/ },
+    toolFile: {
+      dependency: "xmcp",
+      // A .tsx tool is a React widget, which is rendered and not called.
+      extension: /\.ts$/,
+      folder: "src/tools",
+      configs: ["xmcp.config.json", "xmcp.config.ts"],
+    },
   },
 ];
 

@@ -14,8 +14,8 @@ export interface Registration {
   readonly key?: string;
   /** The expression for the tool's name. A dispatcher has none. */
   readonly name?: Node | undefined;
-  /** The wrapper must throw, and not return, a failure. */
-  readonly rethrow?: boolean | undefined;
+  /** The wrapper must throw every failure, or those that the handler threw. */
+  readonly rethrow?: boolean | "thrown" | undefined;
   /** The receiver has no type and no visible origin, and only looks like a server. */
   readonly isGuess?: boolean;
 }

@@ -9,6 +9,7 @@ import { nodeValue, onlyNodeOf, type Value } from "../values/value.ts";
 import { dependsOn, LIBRARIES, type Library } from "./libraries.ts";
 import { REGISTERING_NAMES, registeringCallsOf } from "./registering-calls.ts";
 import type { Registration } from "./registration.ts";
+import { isToolFile } from "./tool-folder.ts";
 
 const [SDK_LIBRARY] = LIBRARIES as [Library];
 const FALLBACK = "fallbackRequestHandler";
@@ -78,25 +79,25 @@ function toolMethodsOf(file: SourceFile, library: Library): Registration[] {
   return [...nodesOf(file, "MethodDefinition"), ...nodesOf(file, "PropertyDefinition")].flatMap((member) => {
     if (member.static || !member.value || member.value.type === "TSEmptyBodyFunctionExpression") return [];
     const owner = member.parent.parent;
-    const found = { library, at: member.key, holder: member, rethrow: true };
+    const found = { library, at: member.key, holder: member };
     if (toolClass && keyOf(member) === toolClass.method && libraryOfToolClass(owner) === library) {
-      return [{ ...found, name: onlyNodeOf(membersOf([{ kind: "instance", of: owner }], "name")) }];
+      // mcp-framework sends whatever is returned as the text of a success.
+      return [
+        { ...found, rethrow: true, name: onlyNodeOf(membersOf([{ kind: "instance", of: owner }], "name")) },
+      ];
     }
     // Only TypeScript's parsers give every member a list of decorators.
-    return (member.decorators ?? []).flatMap(({ expression }) => {
+    return (member.decorators ?? []).flatMap(({ expression }): Registration[] => {
       if (
         !decorator ||
         expression.type !== "CallExpression" ||
         !isExternal(expression.callee, module, decorator)
       )
         return [];
-      return [{ ...found, name: nameIn(expression.arguments.map(nodeValue)) }];
+      // Nest's filters and interceptors must still see a throw, and it hides the text of most errors.
+      return [{ ...found, rethrow: "thrown", name: nameIn(expression.arguments.map(nodeValue)) }];
     });
   });
-}
-
-function isToolFile(file: SourceText, { toolFile }: Library): boolean {
-  return !!toolFile?.path.test(file.path) && toolFile.dependency in file.host.dependenciesOf(file.path);
 }
 
 function toolFileOf(file: SourceFile, library: Library): Registration[] {

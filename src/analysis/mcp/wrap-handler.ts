@@ -16,7 +16,7 @@ export function wrapHandler(registration: Registration): Edit[] | undefined {
   const name = nameOf(registration);
   const call: Call = [
     `${runtimeName(fileOf(holder), "harden")}(${name === undefined ? "" : `${name}, `}`,
-    rethrow ? ", { rethrow: true })" : ")",
+    rethrow ? `, { rethrow: ${rethrow === true || quoted(fileOf(holder), rethrow)} })` : ")",
   ];
   if (key) return wrapInCopy(holder, key, call);
   switch (holder.type) {
