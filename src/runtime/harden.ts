@@ -16,7 +16,9 @@ import { settleAsFailure, startRun, type HandlerRun } from "./run.ts";
  * that type is generic, as the SDK's `ToolCallback<Shape>` is.
  */
 type ToolHandler<Args extends unknown[], Result, Own> = ((...args: Args) => Result | Promise<Result>) & Own;
-type Hardened<Args extends unknown[], Result, Own> = ((...args: Args) => Promise<Result>) & Own;
+type Hardened<Args extends unknown[], Result, Own> = ((...args: Args) => Promise<Result>) & Uninferred<Own>;
+// `NoInfer`, before TypeScript 5.4. Were `Own` inferred from the SDK's type, `type: "text"` could widen.
+type Uninferred<Type> = [Type][Type extends unknown ? 0 : never];
 type Rethrowing = HardenOptions & { rethrow: true | "thrown" };
 type AnyHandler = (...args: never[]) => unknown;
 

@@ -43,7 +43,8 @@ export function frameworkProject({ fixture, packages, files, bundled }) {
 export function build(project, { bundled }, { checked }) {
   if (checked || !bundled) {
     const flags = bundled ? ["--noEmit"] : checked ? [] : ["--noCheck"];
-    expect(runTool(project, "tsc", ...flags)).toMatchObject({ status: 0, stdout: "" });
+    const { status, stdout } = runTool(project, "tsc", ...flags);
+    expect(status, stdout).toBe(0);
   }
   if (!bundled) return;
   // xmcp keeps its telemetry settings in the temporary or the home folder.
