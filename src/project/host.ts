@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Host, SourceFile, SourceText } from "../analysis/source-file.ts";
+import { packageOf } from "./manifest.ts";
 import { parse, ParseError } from "./parse.ts";
 import { createResolver, type Resolver } from "./resolve.ts";
 
@@ -66,7 +67,7 @@ export function createHost(read: (path: string) => string | undefined = readFrom
     },
     dependenciesOf: (path) => (resolver ??= createResolver()).dependenciesIn(dirname(path)),
     packageFileOf(path, names) {
-      const root = (resolver ??= createResolver()).manifestAbove(dirname(path))?.directory ?? dirname(path);
+      const { root } = packageOf(dirname(path));
       return { root, text: names.map((name) => read(join(root, name))).find((text) => text !== undefined) };
     },
     parse(path, text) {

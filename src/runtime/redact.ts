@@ -41,7 +41,8 @@ const NAMED_SECRET = new RegExp(
   "gi",
 );
 /** In "Invalid token: expired", what follows the colon is the author's explanation. */
-const PROSE = /^(?!pass)[\w-]+: (?:[a-z]{1,12}[.)]?|\W{1,3})$/i;
+const PROSE =
+  /^(?!pass)[\w-]+: (?:[a-z]{1,12}[.)]?|bearer (?:on|in|or|and|for|to|header|tokens?)\.?|\W{1,3})$/i;
 
 /** Every match of the patterns above has one of these. Most text has none, and is scanned only once. */
 const SECRET_HINT = /[:=]|earer |Basic |-----|k[-_]|gh[pousr]_|_pat_|glpat|xox|AIza|eyJ|A[KS]IA/;

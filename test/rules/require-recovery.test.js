@@ -223,6 +223,15 @@ registerAppTool(server, "c", {}, harden("c", h));`);
 }`);
   });
 
+  test("a task tool with a schema waits for its parameters' types", () => {
+    const outputFor = (parameter) =>
+      run(`import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+new McpServer({}).experimental.tasks.registerToolTask("a", { inputSchema }, { createTask: (${parameter}) => {} });`)
+        .output;
+    expect(outputFor("args")).toContain("createTask: (args) =>");
+    expect(outputFor("args: Args")).toContain("createTask: harden(");
+  });
+
   test("mcp-nest", () => {
     const code = `import { Tool } from "@rekog/mcp-nest";\nclass A {\n  @Tool({ name: "a" })\n  async run() {}\n}`;
     expect(run(code).output).toContain(

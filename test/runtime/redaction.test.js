@@ -48,6 +48,7 @@ test.each([
   "max_tokens=4096 is over the limit",
   "See https://example.com:8443/users/a@b.c",
   'Set GITHUB_TOKEN: see {"docs":"https://example.com","owner":"a@b.c"}',
+  "Send Authorization: Bearer on the HTTP request",
   "task-management-system-v2 has no risk_assessment_report_2024",
 ])("%j is left alone", (ordinary) => {
   expect(redact(ordinary)).toBe(ordinary);

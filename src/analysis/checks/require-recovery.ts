@@ -11,7 +11,7 @@ import { repliesOf } from "../results/replies.ts";
 import { returnSitesOf } from "../results/return-sites.ts";
 import { assignedTo, variableOf, writesOf } from "../syntax/bindings.ts";
 import { calleeNameOf, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
-import { ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
+import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, type Node } from "../syntax/tree.ts";
 import { isRuntime, isRuntimeCall, valuesOf } from "../values/expressions.ts";
 
@@ -21,6 +21,8 @@ export const requireRecovery: Check = {
   messages: {
     handler:
       "{{subject}} has no recovery: when it throws or hangs, the model gets raw error text or no reply, and nothing is logged. Wrap it: harden(name, handler).",
+    untyped:
+      "{{subject}} has no recovery, and TypeScript cannot infer its parameters inside harden(). Give them types, then run the fix again.",
     server:
       "This server is not hardened: calls that the SDK rejects and replies that cannot be sent go unexplained and unlogged. Wrap it: hardenServer(server).",
     wrap: "Wrap the handler in harden().",
@@ -48,6 +50,7 @@ function checkHandler(registration: Registration, { strict, wrappers }: CheckOpt
   const name = stringOf(registration.name);
   const subject = name === undefined ? "This tool handler" : `The handler of ${JSON.stringify(name)}`;
   const finding = { range: headOf(registration.at), messageId: "handler", data: { subject } };
+  if (needsParameterTypes(registration)) return { ...finding, messageId: "untyped" };
   const edits = wrapHandler(registration);
   if (!edits) return finding;
   const ownFunctions = functions.filter((fn) => fileOf(fn) === fileOf(registration.holder));
@@ -55,6 +58,14 @@ function checkHandler(registration: Registration, { strict, wrappers }: CheckOpt
   return isCertain(registration, functions)
     ? { ...finding, fix }
     : { ...finding, suggestion: { ...fix, messageId: "wrap" } };
+}
+
+function needsParameterTypes({ misleadsInference, holder }: Registration): boolean {
+  if (!misleadsInference || holder.type !== "Property" || !/tsx?$/.test(fileOf(holder).path)) return false;
+  const handler = unwrap(holder.value);
+  return (
+    isFunction(handler) && handler.params.some((each) => !("typeAnnotation" in each && each.typeAnnotation))
+  );
 }
 
 function reportServer(site: ServerSite): Finding {

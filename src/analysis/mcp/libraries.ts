@@ -18,6 +18,11 @@ export interface RegisteringCall {
   readonly handler: HandlerPlace;
   /** The wrapper must throw, because the library cannot take a failure as a returned value here. */
   readonly rethrow?: true;
+  /**
+   * Only this key of the second argument rules out an earlier overload. TypeScript notices too late for a
+   * handler inside a call, and gives its parameters that overload's types.
+   */
+  readonly overloadKey?: string;
 }
 
 /** A handler is the default export of a file in one folder of a package that has this dependency. */
@@ -67,6 +72,7 @@ export const LIBRARIES: readonly Library[] = [
         on: /^McpServer\.new\.experimental\.tasks$/,
         handler: { at: "property", key: "createTask", name: 0 },
         rethrow: true,
+        overloadKey: "inputSchema",
       },
     ],
   },

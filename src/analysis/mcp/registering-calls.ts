@@ -37,6 +37,7 @@ export function registeringCallsOf(file: SourceFile): Registration[] {
       at: callee.type === "MemberExpression" ? callee.property : callee,
       // Whatever the author put around the method must still see the handler throw.
       rethrow: shape.rethrow || isPatched,
+      misleadsInference: !!shape.overloadKey && textOf(call.arguments[1] ?? call).includes(shape.overloadKey),
       isGuess: !known && shape.handler.at !== "request",
     };
     return holdersIn(call, shape).map((holder) => ({ ...base, ...holder }));

@@ -16,6 +16,8 @@ export interface Registration {
   readonly name?: Node | undefined;
   /** The wrapper must throw every failure, or those that the handler threw. */
   readonly rethrow?: boolean | "thrown" | undefined;
+  /** Inside `harden`, TypeScript would infer the wrong types for the handler's parameters. */
+  readonly misleadsInference?: boolean;
   /** The receiver has no type and no visible origin, and only looks like a server. */
   readonly isGuess?: boolean;
 }
