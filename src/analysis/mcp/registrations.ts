@@ -86,8 +86,7 @@ function toolMethodsOf(file: SourceFile, library: Library): Registration[] {
         { ...found, rethrow: true, name: onlyNodeOf(membersOf([{ kind: "instance", of: owner }], "name")) },
       ];
     }
-    // Only TypeScript's parsers give every member a list of decorators.
-    return (member.decorators ?? []).flatMap(({ expression }): Registration[] => {
+    return member.decorators.flatMap(({ expression }): Registration[] => {
       if (
         !decorator ||
         expression.type !== "CallExpression" ||
