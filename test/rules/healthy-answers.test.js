@@ -19,6 +19,21 @@ describe("is not fixed without asking", () => {
     "`Row written, index refresh failed`",
   ])("partial success in a catch: %s", (text) => expect(isFixed(tool(caught(reply(text))))).toBe(false));
 
+  test.each([
+    reply("e.stdout"),
+    reply("JSON.stringify(e.partialResults)"),
+    reply('"The branch does not exist"'),
+    reply('"Not connected"'),
+    `if (e.status === 304) ${reply("`Up to date: ${e.message}`")} throw e;`,
+    `if (e instanceof NeedsLogin) ${reply("`Open this link: ${e.url}`")} throw e;`,
+  ])("an error that is expected: %s", (body) => expect(isFixed(tool(caught(body)))).toBe(false));
+
+  test("the data of a tool that fetches errors", () => {
+    const body = `if (last) ${reply("`Error: ${last}`")} return go();`;
+    expect(isFixed(tool(body, "get_last_error"))).toBe(false);
+    expect(isFixed(tool(body))).toBe(true);
+  });
+
   test("a second attempt's answer", () => {
     const text = "`Primary failed: ${e.message}\\n${rows}`";
     expect(isFixed(tool(caught(`const rows = await replica(); ${reply(text)}`)))).toBe(false);
@@ -54,6 +69,7 @@ describe("is not fixed without asking", () => {
     ["!run.rows.length", `"Error: no results found"`],
     ["!run.rows.length", `JSON.stringify({ error: "No matching orders found" })`],
     [`run.conclusion === "failure"`, "`Error: ${run.log}`"],
+    ["!run.valid", "JSON.stringify({ ok: false, errors: run.errors })"],
     ["run.failed", "`Error: ${run.log}`"],
   ])("a report on work that was done: if (%s) %s", (condition, text) => {
     const body = `const run = await work(); if (${condition}) ${reply(text)} return go();`;
@@ -83,6 +99,7 @@ describe("is still fixed", () => {
     tool(caught(reply("`HTTP error: ${await e.response.text()}`"))),
     tool(caught(reply("`Error checking the host: ${e.message}`")), "check_host"),
     tool(caught(reply("`Error: ${e.message}`")), "get_shipping_status"),
+    tool(caught(`if (e instanceof ApiError) ${reply("e.message")} throw e;`)),
     tool(caught("console.error(e); return { content: [] };")),
     tool(`const errors = problemsIn(args); if (errors.length > 0) ${reply("`Invalid input: ${errors}`")}`),
     tool(`const db = await open(); if (!args.id?.trim()) ${reply('"An id is required."')}`),

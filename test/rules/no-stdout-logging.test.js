@@ -15,6 +15,7 @@ describe("in the server's own file", () => {
   test.each([
     [`${LOG} ${CONNECT}`, "print fix"],
     [`async function main() { ${CONNECT} console.info("ready"); } main();`, "print fix"],
+    [`server.connect(new StdioServerTransport()).then(() => { ${LOG} });`, "print fix"],
     [`if (http) { ${LOG} listen(); } else { ${LOG} ${CONNECT} }`, "print fix"],
     [`server.tool("t", (args) => { if (args.a) ${LOG} }); ${CONNECT}`, "print fix"],
     [`${HTTP} server.tool("t", () => { ${LOG} }); ${CONNECT}`, "print suggestion"],
@@ -37,6 +38,7 @@ describe("in the server's own file", () => {
     `app.get("/", (req, res) => { ${LOG} }); ${CONNECT}`,
     `program.command("list").action(() => { ${LOG} }); program.action(async () => { ${CONNECT} });`,
     `console.log = console.error; ${LOG} ${CONNECT}`,
+    `${LOG} await server.connect(new StdioServerTransport(socket, socket));`,
     `const console = makeLogger(); ${LOG} ${CONNECT}`,
     `function notify() { process.stdout.write(JSON.stringify({ jsonrpc: "2.0" }) + "\\n"); } notify(); ${CONNECT}`,
     `import pino from "pino"; const log = pino({}, pino.destination(2)); ${CONNECT}`,

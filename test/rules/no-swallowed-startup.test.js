@@ -57,6 +57,15 @@ describe("the edit", () => {
     expect(edited(run(`${MAIN}\n${before}`).output)).toBe(after);
   });
 
+  test("keeps a semicolon that guards a bracket where it is", () => {
+    const imports = IMPORTS.replaceAll(/; ?/g, "\n");
+    const start = (handler) =>
+      `;(async () => { await new McpServer({}).connect(new StdioServerTransport()) })().catch(${handler})`;
+    expect(runCheck("no-swallowed-startup", imports + start("console.error")).output).toBe(
+      `${imports}import { fatal } from "./mcp-harden.js"\n${start("fatal")}`,
+    );
+  });
+
   test("keeps CRLF, tabs and a style without semicolons", () => {
     const code = [
       "const { McpServer } = require('@modelcontextprotocol/sdk/server/mcp.js')",
@@ -92,6 +101,7 @@ describe("is certain", () => {
     `async function main() { await span("x", async () => { ${CONNECT} }); } main().catch(console.error);`,
     `async function main() { ${CONNECT} process.on("SIGINT", () => process.exit(1)); await new Promise(() => {}); } main().catch(console.error);`,
     `async function main() { ${CONNECT} try { await warm(); } catch {} sync().catch(log); } main().catch(console.error);`,
+    `async function main() { try { await db.connect(); } catch (e) { log(e); return; } ${CONNECT} } main();`,
     `${MAIN} function report(e) { console.error(e); } main().catch(report);`,
     `${MAIN} main().catch(console.error).finally(() => console.error("done"));`,
     `${MAIN} main().catch(console.error); process.on("SIGINT", () => process.exit(1));`,
@@ -149,6 +159,17 @@ describe("leaves the decision to a person", () => {
     ],
     [
       `${HTTP} export const web = new StreamableHTTPServerTransport({}); load().then(() => server.connect(web)).catch(log);`,
+      "mixed suggestion",
+    ],
+    [
+      `async function boot() { try { ${CONNECT} return; } catch (e) { log(e); } await db.close(); } boot();`,
+      "swallowed suggestion",
+    ],
+    [`try { lock(); } catch { process.exit(0); } ${CONNECT}`, "exitsZero suggestion"],
+    [`${MAIN} main().catch((e) => log("No MCP, continuing without it", e));`, "swallowed suggestion"],
+    [`try { ${CONNECT} for await (const x of feed) log(x); } catch {}`, "mixed suggestion"],
+    [
+      `async function main() { try { ${CONNECT} } finally { await warm(); } } main().catch(log);`,
       "mixed suggestion",
     ],
     [`${MAIN} main().catch(({ message }) => log(message));`, "swallowed"],
@@ -234,6 +255,8 @@ describe("accepts", () => {
     `${HTTP} app.post("/", async (req, res) => { try { await server.connect(new StreamableHTTPServerTransport({})); } catch {} });`,
     `${HTTP} export async function POST(req) { try { await server.connect(transport); } catch {} }`,
     "try { await client.connect(new StdioClientTransport({})); } catch {} await main();",
+    "async function warm() { try { await load(); } catch { return; } fill(); } await warm(); await main();",
+    "async function go() { try { await load(); } catch { await main(); return; } await main(); } go();",
     "await loadCache().catch(console.error); await main();",
     'process.on("uncaughtException", log); process.on("uncaughtException", () => process.exit(1));',
     'child.on("uncaughtException", log);',

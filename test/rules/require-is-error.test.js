@@ -159,6 +159,15 @@ describe("in a guard", () => {
     );
   });
 
+  test("the type given to Promise.resolve counts as declared", () => {
+    const code = `interface R { content: Item[] }\nconst f = () => Promise.resolve<R>(${result(`"Error: x"`)});`;
+    expect(outcomeOf(code)).toBe("report");
+  });
+
+  test("an item whose type is an enum's member", () => {
+    expect(outcomeOf(inGuard(`{ content: [{ type: Kind.Text, text: "Error: x" }] }`))).toBe("fix");
+  });
+
   test("a flag inside the content item", () => {
     const { findings, output } = run(inGuard(`{ content: [{ type: "text", text: why, isError: true }] }`));
     expect(findings).toEqual(["1 misplaced fix"]);

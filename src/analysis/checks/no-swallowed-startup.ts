@@ -7,15 +7,15 @@ import { CRASH_EVENT, crashListenersOf, guardsOf, type Guard } from "../startup/
 import { mayFail } from "../startup/harmless.ts";
 import { isEscalatedLater } from "../startup/late-escalation.ts";
 import { lossBy } from "../startup/losses.ts";
-import { isConditional } from "../startup/order.ts";
+import { isConditional, statementsAfter } from "../startup/order.ts";
 import { isProcessExit } from "../startup/process.ts";
 import { reactionOf, type Reaction } from "../startup/reactions.ts";
 import { startsIn } from "../startup/start-paths.ts";
 import { mayLeadToStart } from "../startup/starts.ts";
 import { fateAfter, hasExports } from "../startup/swallowed-starts.ts";
 import { isLiteral, unwrap } from "../syntax/expressions.ts";
-import { ownNodesOf } from "../syntax/functions.ts";
-import { contains, fileOf, type Node } from "../syntax/tree.ts";
+import { canComplete, ownNodesOf } from "../syntax/functions.ts";
+import { contains, fileOf, textOf, type Node } from "../syntax/tree.ts";
 
 export const noSwallowedStartup: Check = {
   name: "no-swallowed-startup",
@@ -72,9 +72,18 @@ function checkGuard(guard: Guard): Finding | undefined {
   const fate = lost?.fate ?? fateAfter(guard, reaction);
   if (!fate) return undefined;
 
-  const isCertain = fate === "dead" && !reaction.acts && !leavesEarly(handler);
+  const isCertain =
+    fate === "dead" &&
+    !reaction.acts &&
+    !leavesEarly(handler) &&
+    !goesOnBelow(guard) &&
+    !GOES_ON.test(textOf(handler));
   if (reaction.cleanExits.length > 0) {
-    return offer({ range, messageId: "exitsZero" }, fixOfExit(handler, reaction), true);
+    return offer(
+      { range, messageId: "exitsZero" },
+      fixOfExit(handler, reaction),
+      isAroundStart || fate === "dead",
+    );
   }
   // This exit would come before the one that `fatal` makes.
   if (guard.finalizers.some((code) => reactionOf(code).cleanExits.length > 0))
@@ -86,7 +95,7 @@ function checkGuard(guard: Guard): Finding | undefined {
       isCertain && runsOnLoad(guard.node),
     );
   }
-  const finding: Finding = lost
+  const finding: Finding = lost?.what
     ? { range, messageId: "incomplete", data: { what: lost.what } }
     : { range, messageId: fate === "dead" ? "swallowed" : "mixed" };
   return offer(finding, endInFatal(handler), isCertain);
@@ -97,6 +106,9 @@ function cleansUp(finalizer: Node): boolean {
   const functions = functionsOf(finalizer);
   return functions.length === 0 || functions.some(({ body }) => mayFail(body));
 }
+
+/** The author's own word that the process is meant to live on, or to end quietly. */
+const GOES_ON = /continuing|anyway|ing without|optional|degraded|disabled|already running/i;
 
 const isPlainFailure = (node: Node): boolean =>
   node.type === "ThrowStatement" || (isProcessExit(node) && isLiteral(node.arguments[0], 1));
@@ -128,6 +140,11 @@ function leavesEarly(handler: Node): boolean {
   return ownNodesOf(unwrap(handler)).some(
     (node) => node.type === "ReturnStatement" && isConditional(node, handler),
   );
+}
+
+/** After a `try` block that returns, what follows is the rest of the handler, and would become unreachable. */
+function goesOnBelow({ node }: Guard): boolean {
+  return node.type === "TryStatement" && !canComplete(node.block) && statementsAfter(node).length > 0;
 }
 
 function offer(finding: Finding, fix: Fix | undefined, isCertain: boolean): Finding {

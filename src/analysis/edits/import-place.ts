@@ -3,7 +3,7 @@ import type { SourceFile } from "../source-file.ts";
 import { requiredModuleOf } from "../syntax/expressions.ts";
 import { ownNodesOf } from "../syntax/functions.ts";
 import type { Node } from "../syntax/tree.ts";
-import { insertAfter, insertAt, styleOf } from "./layout.ts";
+import { insertAfter, insertAt, ownEndOf, styleOf } from "./layout.ts";
 
 /** A comment that speaks for the whole file, and must stay above its first statement. */
 const FILE_COMMENT =
@@ -35,8 +35,10 @@ export function newImportAt(file: SourceFile, statement: string): Edit {
   const opening = firstOther < 0 ? body : body.slice(0, firstOther);
   const next = body[opening.length];
   // Without a semicolon, a `require(…)` would swallow a next line that starts with a bracket.
-  const code = statement + (next && /[([`]/.test(file.text[next.range[0]] ?? "") ? ";" : semicolon);
   const previous = opening.findLast(isImport) ?? opening.at(-1);
+  const isGuarded = !!previous && ownEndOf(previous) < previous.range[1];
+  const needsGuard = !isGuarded && !!next && /[([`]/.test(file.text[next.range[0]] ?? "");
+  const code = statement + (needsGuard ? ";" : semicolon);
   if (previous) return insertAfter(previous, code);
   return insertAt(startWithComments(file, next?.range[0] ?? file.text.length), code + newline + newline);
 }

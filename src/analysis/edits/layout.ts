@@ -23,9 +23,16 @@ export const styleOf = memoized((file: SourceFile): Style => {
   return {
     newline: /\r\n?|\n/.exec(file.text)?.[0] ?? "\n",
     quote: string?.raw[0] ?? '"',
-    semicolon: statement && file.text[statement.range[1] - 1] !== ";" ? "" : ";",
+    semicolon: statement && file.text[ownEndOf(statement) - 1] !== ";" ? "" : ";",
   };
 });
+
+/** Where a statement ends. In a style without semicolons, one that opens a later line guards that line's bracket. */
+export function ownEndOf(node: Node): number {
+  const text = textOf(node);
+  const code = text.endsWith(";") ? text.slice(0, -1).trimEnd() : text;
+  return /[\r\n]/.test(text.slice(code.length)) ? node.range[0] + code.length : node.range[1];
+}
 
 export function insertAt(offset: number, text: string): Edit {
   return { range: [offset, offset], text };
@@ -64,7 +71,7 @@ export function lineEndAfter(text: string, offset: number): number | undefined {
 export function insertAfter(node: Node, code: string): Edit {
   const file = fileOf(node);
   const indent = indentOf(node);
-  const lineEnd = lineEndAfter(file.text, node.range[1]);
+  const lineEnd = lineEndAfter(file.text, ownEndOf(node));
   if (indent !== undefined && lineEnd !== undefined) {
     return insertAt(lineEnd, styleOf(file).newline + indent + code);
   }

@@ -1,5 +1,5 @@
 // A reply can be worded like a failure and still be what the caller asked for. These are the signs of that.
-import { propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { keyOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf } from "../syntax/functions.ts";
 import { ancestorsOf, fileOf, textOf, type Node } from "../syntax/tree.ts";
 import type { Reply } from "./replies.ts";
@@ -8,6 +8,7 @@ import { partsBehind, usesError, usesParameterOf } from "./sources.ts";
 import { HOLE, type Text } from "./texts.ts";
 import {
   FAILURE_KEY,
+  FETCHES_ERRORS,
   JUDGES,
   NAMES_A_STATE,
   openingOf,
@@ -16,6 +17,7 @@ import {
   SAYS_VERDICT,
   SAYS_WHAT_WAS_TRIED,
   TESTS_A_STATE,
+  TESTS_FOR_LACK,
   TESTS_FOR_SOME_FAILED,
   VALIDATES,
 } from "./vocabulary.ts";
@@ -25,7 +27,7 @@ export function mayBeAnswer(site: ReturnSite, text: Text, isOutright: boolean): 
   // In "Error clearing the cache: …" the first clause only names what was tried.
   const rest = isOutright ? text.words.replace(/^(?:(?! but |成功|성공)[^:.,;(\n])*/, "") : text.words;
   if (text.isAppended || SAYS_NOT_ONLY_FAILURE.test(rest) || isVerdict(site, text, isOutright)) return true;
-  if (site.caught) return holdsSecondAttempt(site);
+  if (site.caught) return holdsSecondAttempt(site) || (!isOutright && holdsOutput(site));
   return SAYS_NOTHING_MATCHED.test(rest) || reportsOnWork(site, text) || isErrorAsData(site, text);
 }
 
@@ -46,9 +48,18 @@ function holdsSecondAttempt({ node, caught }: ReturnSite): boolean {
   );
 }
 
+/** `diff` and `grep` exit non-zero with their answer, which then comes as a part of the error. */
+function holdsOutput({ node, caught }: ReturnSite): boolean {
+  const parts = caught ? partsBehind(node, caught.node) : [];
+  return parts.some(
+    (part) => part.type === "MemberExpression" && /^(?:stdout|output|partial)/.test(keyOf(part) ?? ""),
+  );
+}
+
 /** Some items of a batch failed, or the thing that was looked up is in a failed state. */
 function reportsOnWork(site: ReturnSite, { words }: Text): boolean {
   const condition = site.guard?.test ? textOf(site.guard.test) : "";
+  if (condition && !TESTS_FOR_LACK.test(condition) && FETCHES_ERRORS.test(purposeOf(site))) return true;
   if (TESTS_A_STATE.test(condition) || isInCaseOfState(site.node)) return true;
   return (
     hasWaited(site) && (TESTS_FOR_SOME_FAILED.test(condition) || /^\W*\uFFFC ?(?:of|\/) ?\uFFFC/.test(words))

@@ -84,6 +84,8 @@ function acceptsFlag(fn: FunctionNode, result: Node): boolean {
   ) {
     if (node.type === "TSSatisfiesExpression") types.push(node.typeAnnotation);
   }
+  const call = withWrappers(result).parent;
+  if (call?.type === "CallExpression" && resolvedBy(call)) types.push(...(call.typeArguments?.params ?? []));
   return types.every((type) => {
     const values = valuesOfType(type);
     return values.length > 0

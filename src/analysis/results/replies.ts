@@ -64,7 +64,11 @@ function contentIn(list: Traced, tracer: Tracer): Content | undefined {
 }
 
 function itemsIn(items: readonly Traced[], tracer: Tracer): Content | undefined {
-  const typeOf = (item: Traced): string => stringOf(tracer.originsOfProperty(item, "type")[0]?.node) ?? "";
+  const typeOf = (item: Traced): string => {
+    const type = tracer.originsOfProperty(item, "type")[0]?.node;
+    // An enum's member, such as `ContentType.Text`, is named after its value.
+    return (type && (stringOf(type) ?? keyOf(type)?.toLowerCase())) ?? "";
+  };
   if (!items.some((item) => CONTENT_TYPE.test(typeOf(item)))) return undefined;
   const marked = items.find(
     (item) =>

@@ -9,6 +9,7 @@ import {
   FAILURE_KEY,
   firstClauseOf,
   HINTS_AT_FAILURE,
+  NAMES_FAILURE,
   openingOf,
   SAYS_FAILED,
   SAYS_NO_RESULTS,
@@ -99,14 +100,18 @@ const firstSentenceOf = (text: string): string =>
 function evidenceInCatch(site: ReturnSite, words: string, hints: boolean): Evidence {
   // What comes before the failure, as in "Saved. The email failed", may be a result in any language.
   const clause = firstClauseOf(words);
-  const opensWithFailure = HINTS_AT_FAILURE.test(clause) || SAYS_REFUSED.test(clause);
   if (!site.caught || !usesError(site.node, site.caught)) {
-    if (hints) return opensWithFailure && (!site.guard || SAYS_REFUSED.test(clause)) ? "refusal" : "hint";
+    // "Not found" and "Not connected" may be just what the tool was asked to find out.
+    if (hints)
+      return SAYS_REFUSED.test(clause) || (!site.guard && NAMES_FAILURE.test(clause)) ? "refusal" : "hint";
     // Fixed words in a script that the vocabulary does not cover may be an apology or a fallback.
     return !site.guard && /[^\P{L}\p{Script=Latin}]/u.test(words) ? "hint" : undefined;
   }
+  if (HINTS_AT_FAILURE.test(clause) || SAYS_REFUSED.test(clause)) return "refusal";
+  // An author who picks out one kind of error and words it as no failure, as in "Up to date: …", expects it.
+  if (site.guard && /\p{Script=Latin}/u.test(words)) return "hint";
   // The error is all that the reply has to say, in whatever language. With more, the rest may be a result.
-  return opensWithFailure || (clause.includes(HOLE) && words.split(HOLE).length === 2) ? "refusal" : "hint";
+  return clause.includes(HOLE) && words.split(HOLE).length === 2 ? "refusal" : "hint";
 }
 
 function evidenceInData(site: ReturnSite, data: ReadonlyMap<string, string>): Evidence {

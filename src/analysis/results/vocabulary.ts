@@ -39,20 +39,24 @@ export const SAYS_REFUSED = anyOf(
   "^(?:无效|無效|無効|缺少)",
 );
 
+/** Has a word that means failure wherever it stands. */
+export const NAMES_FAILURE = anyOf(
+  words(
+    `${ERROR_NOUN}|${COULD_NOT}|failed|failure|went wrong|fehlgeschlagen|mislukt|échoué|falló|falhou|fallit[oa]|başarısız`,
+  ),
+  `${EAST_ASIAN}|无法|無法|できません|❌|⛔|🚫`,
+);
+
 /** Reads like a failure, but a healthy call can say it too. */
 export const HINTS_AT_FAILURE = anyOf(
-  words(
-    `${ERROR_NOUN}|${COULD_NOT}|failed|failure|fehlgeschlagen|mislukt|échoué|falló|falhou|fallit[oa]|başarısız`,
-  ),
-  words(
-    "invalid|denied|blocked|timed out|timeout|exceeds?|mismatch|unavailable|unreachable|went wrong|wrong|expired",
-  ),
+  NAMES_FAILURE.source,
+  words("invalid|denied|blocked|timed out|timeout|exceeds?|mismatch|unavailable|unreachable|wrong|expired"),
   words(
     "not (?:\\w+ )?(?:found|exist|allowed|permitted|support(?:ed)?|enabled|configured|connected|initiali[sz]ed|authenticated)",
   ),
   words("expected .{1,60} but|please (?:provide|specify)|must (?:be|provide|specify)|try again"),
   words("introuvable|nicht gefunden|no encontrad[oa]|não encontrad[oa]|не найден[ао]?"),
-  `${EAST_ASIAN}|找不到|无法|無法|不存在|できません|❌|⛔|🚫`,
+  "找不到|不存在",
 );
 
 /** An empty answer is still an answer. */
@@ -92,6 +96,10 @@ export const JUDGES =
 /** Of those, a tool whose verdict usually reaches it as an exception. */
 export const VALIDATES = /validat|verify|\blint|syntax|compile/i;
 
+/** The name of a tool whose data are errors. */
+export const FETCHES_ERRORS =
+  /\b(?:get|list|read|show|last|latest|recent) (?:\w+ )?(?:error|exception)s?\b(?! (?:res|message|text|content|reply))/i;
+
 /** Says that the thing under test failed, and not the test. */
 export const SAYS_VERDICT =
   /^(?:validation|connection|authentication|auth|configuration)\b|^.{0,8}(?:连接|連線|接続|연결|验证|驗證|検証|校验)/i;
@@ -117,9 +125,9 @@ export const TESTS_A_STATE =
 
 export const NAMES_A_STATE = /(?:status|state|conclusion|phase)$/i;
 
-/** A condition that counts failures, of which there can be several only beside other outcomes. */
+/** A condition that counts failures, which come beside other outcomes, or that reads a verdict. */
 export const TESTS_FOR_SOME_FAILED =
-  /(?:fail|err|reject|skip)\w*(?:\??\.(?:length|size)|Count)\b|(?:failed|failures|errors) *(?:>|!==? 0)/i;
+  /(?:fail|err|reject|skip)\w*(?:\??\.(?:length|size)|Count)\b|(?:failed|failures|errors) *(?:>|!==? 0)|\.(?:valid|passed|healthy)$/i;
 
 /** The opening of a text, without the brackets, bullets, emphasis and crosses in front of it. */
 export function openingOf(text: string): string {

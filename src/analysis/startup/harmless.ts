@@ -45,6 +45,7 @@ export function mayFail(code: Node, depth = 0): boolean {
 
 function isRisky(node: Node, depth: number): boolean {
   if (node.type === "AwaitExpression") return !isCall(unwrap(node.argument));
+  if (node.type === "ForOfStatement") return node.await;
   if (!isCall(node)) return node.type === "ThrowStatement";
   const name = calleeNameOf(node) ?? "";
   // Nobody waits for a log line or a string: `await redis.info()` and `await db.keys()` are requests.

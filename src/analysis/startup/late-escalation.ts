@@ -4,15 +4,16 @@ import { memoized, type Node } from "../syntax/tree.ts";
 import { chainedOn, functionsOf, isCall } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isLogging } from "./harmless.ts";
-import { statementsAfter } from "./order.ts";
+import { isDeadEnd, statementsAfter } from "./order.ts";
 import { reactionOf } from "./reactions.ts";
 
 /** Whether the failure is dealt with after the handler: by a finalizer, the caller or the next statements. */
 export function isEscalatedLater(guard: Guard): boolean {
+  const goesOn = guard.handler.type !== "CatchClause" || !isDeadEnd(guard.handler.body);
   return (
     guard.finalizers.some((code) => reactionOf(code).escalates) ||
     tellsCaller(guard) ||
-    statementsAfter(guard.node).some(holdsFailure)
+    (goesOn && statementsAfter(guard.node).some(holdsFailure))
   );
 }
 

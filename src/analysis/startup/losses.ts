@@ -5,40 +5,60 @@ import type { SourceFile } from "../source-file.ts";
 import { readsOf, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
 import { isNullish, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, memoized, textOf, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, contains, fileOf, memoized, type Node } from "../syntax/tree.ts";
 import { callersOf, reachedThrough, runsLater, runsOnLoad } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isCaughtWithin, mayFail } from "./harmless.ts";
-import { isConditional, isInLoop, statementsAfter } from "./order.ts";
+import { isConditional, isInLoop, statementsAfter, statementsBefore } from "./order.ts";
+import { isProcessExit } from "./process.ts";
 import { startsIn } from "./start-paths.ts";
 import type { Fate } from "./swallowed-starts.ts";
 
 /** What a guard before the start leaves the server without. */
 export interface Loss {
-  /** As a message names it. */
-  readonly what: string;
+  /** As a message names it. Absent where the server does not start at all. */
+  readonly what?: string;
   readonly fate: Fate;
 }
 
 export function lossBy({ node }: Guard): Loss | undefined {
   if (node.type !== "TryStatement" || isInLoop(node)) return undefined;
-  const loss = variableLostBy(node) ?? toolsLostBy(node);
+  const loss = leaves(node.handler?.body) ? startLostBy(node) : (variableLostBy(node) ?? toolsLostBy(node));
   if (!loss || !runsOnLoad(node)) return undefined;
   const startsLater = reachedThrough(node).some((place) =>
     statementsAfter(place).some((statement) => startsIn(statement).length > 0),
   );
   if (!startsLater) return undefined;
-  return isTriedAgain(node) || GOES_ON.test(textOf(node.handler ?? node))
-    ? { ...loss, fate: "unsure" }
-    : loss;
+  return isTriedAgain(node) ? { ...loss, fate: "unsure" } : loss;
 }
-
-/** The author's own word that the server is meant to start without it. */
-const GOES_ON = /continu|anyway|without|optional|degraded|disabled/i;
 
 function isTriedAgain(node: Node): boolean {
   const functions = reachedThrough(node).flatMap((place) => enclosingFunctionOf(place) ?? []);
   return runsLater(node) || functions.some((fn) => callersOf(fn).length > 1);
+}
+
+/** Whether a catch block ends in `return` or an exit, and so never gets to the start below it. */
+function leaves(block: TSESTree.BlockStatement | undefined): boolean {
+  const last = block?.body.at(-1);
+  return (
+    last?.type === "ReturnStatement" ||
+    (last?.type === "ExpressionStatement" && isProcessExit(last.expression))
+  );
+}
+
+/** Only a stdio server is surely all that its process is for. */
+function startLostBy(node: TSESTree.TryStatement): Loss | undefined {
+  const kindsIn = (statements: readonly Node[]): string[] =>
+    statements.flatMap((statement) => startsIn(statement).map(({ kind }) => kind));
+  if (!kindsIn(statementsAfter(node)).includes("stdio") || isConditional(node)) return undefined;
+  const callers = reachedThrough(node).slice(1);
+  const others = [
+    ...statementsBefore(node),
+    ...callers.flatMap((call) => [...statementsBefore(call), ...statementsAfter(call)]),
+  ];
+  if (kindsIn(others).length > 0 || startsIn(node.handler ?? node).length > 0) return undefined;
+  // An exit with code 0 ahead of the start may be meant, as after `--help` or beside a running copy.
+  return { fate: node.handler?.body.body.at(-1)?.type === "ReturnStatement" ? "dead" : "unsure" };
 }
 
 /** A variable such as `config`, which stays unset and is then relied on. */

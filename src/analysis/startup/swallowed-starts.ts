@@ -102,7 +102,12 @@ function mayFailOnceStarted(guard: Guard, { steps }: StartPath): boolean {
   return steps.some((step) => {
     const limit = limitOf(guard, step);
     const later = statementsAfter(step, limit).filter((statement) => !isKeptNearer(statement, limit));
-    return later.some((code) => mayFail(code)) || mayFailInChain(step, guard) || isRaced(step);
+    const finalizers = [...outwardFrom(step, limit)].flatMap(({ parent }) =>
+      parent?.type === "TryStatement" && parent !== guard.node ? (parent.finalizer ?? []) : [],
+    );
+    return (
+      [...later, ...finalizers].some((code) => mayFail(code)) || mayFailInChain(step, guard) || isRaced(step)
+    );
   });
 }
 

@@ -55,6 +55,8 @@ export function servingAt(node: Node, program: StdioProgram, seen = new Set<Node
   const fn = enclosingFunctionOf(node);
   if (fn && toolsOf(file).has(fn)) return "tool";
 
+  if (fn && followsStart(fn)) return isConditional(node) || program.hasOtherModes ? "likely" : "start";
+
   const body = fn?.body ?? file.program;
   if (mayLeadToStart(file) && startsIn(body).length > 0) {
     const beside = [...statementsAfter(node), ...statementsBefore(node)].filter(startsStdio);
@@ -69,6 +71,14 @@ export function servingAt(node: Node, program: StdioProgram, seen = new Set<Node
   const callers = isCall(fn.parent) ? [fn.parent] : callersOf(fn);
   if (callers.length === 0) return program.hasOtherModes || isScript(file) ? undefined : "likely";
   return callers.some((call) => servingAt(call, program, seen)) ? "likely" : undefined;
+}
+
+/** The callback in `connect(…).then(callback)`. */
+function followsStart(fn: FunctionNode): boolean {
+  const call = fn.parent;
+  if (call.type !== "CallExpression" || call.arguments[0] !== fn || keyOf(call.callee) !== "then")
+    return false;
+  return startsStdio(call.callee);
 }
 
 /** Whether a node and the start in a statement near it always run together. If not, a command may own the text. */

@@ -8,7 +8,7 @@ import { memoized } from "../syntax/tree.ts";
 export interface StdioProgram {
   /** It can also serve HTTP or run commands, and stdout is then free to use. */
   readonly hasOtherModes: boolean;
-  /** It replaces `console.log` or `stdout.write` itself. */
+  /** It replaces `console.log` or `stdout.write` itself, or gives its transport another stream. */
   readonly redirects: boolean;
   /** An entry point loads the file. If none does, it may be a script that borrows from the server. */
   readonly loadsFile: boolean;
@@ -19,7 +19,7 @@ const OTHER_MODE =
 const FRAMEWORK_HTTP = /\b(?:transportType|type):\s*["'](?:httpStream|http-stream|sse)["']/;
 const NAMES_STDIO = /Stdio(?:Server)?Transport|serveStdio|["']stdio["']/;
 const REDIRECT =
-  /\b(?:console(?:\.log|\[\w+\])|stdout\.write|global(?:This)?\.console)\s*=[^=]|\bassign\(console\b/;
+  /\b(?:console(?:\.log|\[\w+\])|stdout\.write|global(?:This)?\.console)\s*=[^=]|\bassign\(console\b|StdioServerTransport\([^(),]+,(?!\s*(?:(?:process\.)?stdout|undefined)\b)/;
 
 /** An import or export statement, other than one of types, or a `require` at the top level. */
 const LOADS =
