@@ -109,7 +109,7 @@ function evidenceInCatch(site: ReturnSite, words: string, hints: boolean): Evide
   }
   if (HINTS_AT_FAILURE.test(clause) || SAYS_REFUSED.test(clause)) return "refusal";
   // An author who picks out one kind of error and words it as no failure, as in "Up to date: …", expects it.
-  if (site.guard && /\p{Script=Latin}/u.test(words)) return "hint";
+  if (site.guard && /\p{Script=Latin}/u.test(clause)) return "hint";
   // The error is all that the reply has to say, in whatever language. With more, the rest may be a result.
   return clause.includes(HOLE) && words.split(HOLE).length === 2 ? "refusal" : "hint";
 }

@@ -60,12 +60,12 @@ const ENTRY_NAMES = ["index", "main", "cli", "server", "stdio"];
 
 /** Imports only lead away from a file, so the entry point is looked for by name, up to its package's root. */
 function entriesAbove({ host, path }: SourceText): SourceText[] {
-  const manifest = host.dependenciesOf(path);
+  const { root } = host.packageFileOf(path, []);
   const entries: SourceText[] = [];
   for (let inside = path, prefix = "./"; ; prefix += "../") {
     entries.push(...ENTRY_NAMES.flatMap((name) => host.peek(prefix + name, path) ?? []));
     const folder = inside.replace(/[\\/][^\\/]*$/, "");
-    if (folder === inside || !folder || host.dependenciesOf(folder) !== manifest) return entries;
+    if (folder === inside || folder.length <= root.length) return entries;
     inside = folder;
   }
 }
