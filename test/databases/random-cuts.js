@@ -47,6 +47,7 @@ export async function cutAtRandom({ server, proxy }, { name, connections = 1, sq
     halves: ids.filter((id) => !rows.has(twinOf(id))),
     misjudged: failures.filter(({ error }) => error.kind !== "connection"),
   }).toEqual({ name, repeated: 0, lost: [], halves: [], misjudged: [] });
+  expect(server.stderr(), name).not.toContain('"stray_error"');
   expect(failures.length, name).toBeGreaterThan(20);
   await expect.poll(() => proxy.open, { message: name }).toBeLessThanOrEqual(connections);
 }

@@ -104,6 +104,37 @@ describe("the stand-in", () => {
     expect(await browser.visit()).toBe("traced 2");
   });
 
+  test("lets a test's spy replace a method and put it back", async () => {
+    const { browser, made } = browsers();
+    const spy = vi.spyOn(browser, "visit").mockResolvedValue("spied");
+    expect(await browser.visit()).toBe("spied");
+    spy.mockRestore();
+    made[0].crash();
+    expect(await browser.visit()).toBe(2);
+  });
+
+  test("defines and deletes properties on the client", async () => {
+    const { browser, made } = browsers();
+    Object.defineProperty(browser, "label", { value: "main" });
+    browser.slowMo = 5;
+    delete browser.slowMo;
+    expect([browser.label, browser.slowMo]).toEqual(["main", undefined]);
+    made[0].crash();
+    await browser.visit();
+    expect([browser.label, browser.slowMo]).toEqual(["main", undefined]);
+  });
+
+  test("hands over as it is a promise that has methods of its own, or starts its work when awaited", () => {
+    const download = Object.assign(Promise.resolve(), { cancel() {} });
+    const lazy = new (class extends Promise {
+      then = vi.fn();
+    })(() => {});
+    const client = reconnecting(() => ({ download: () => download, query: () => lazy }));
+    expect(client.download()).toBe(download);
+    expect(client.query()).toBe(lazy);
+    expect(lazy.then).not.toHaveBeenCalled();
+  });
+
   test("answers local methods at once while the client is dead", () => {
     const { browser, made } = browsers({ local: ["version"] });
     made[0].crash();

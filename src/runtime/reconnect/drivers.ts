@@ -145,7 +145,7 @@ export const CONNECTION_DRIVERS: ConnectionDriver[] = [
   },
   {
     name: "ioredis",
-    has: ["hgetallBuffer", "flushQueue", "condition"],
+    has: ["hgetallBuffer", "flushQueue", "commandQueue"],
     lossEvents: ["close"],
     sends: (method, client) => `${method}Buffer` in client && method !== "multi",
     callbacks: true,

@@ -85,7 +85,7 @@ export function reopen(keeper: Keeper, attempt: Attempt | undefined): Promise<Cl
 async function replaceSession(keeper: Keeper, attempt: Attempt | undefined): Promise<ClientSession> {
   const old = keeper.session;
   if (await isOnlyBusy(keeper)) return old;
-  if (keeper.hasSetUp && !keeper.restore) {
+  if (isIrreplaceable(keeper)) {
     fatal(
       new FatalError(
         `${keeper.name} lost its connection, and a new one would lack the session settings made at start-up. Repeat them in the restore option of reconnecting().`,
@@ -108,13 +108,18 @@ async function replaceSession(keeper: Keeper, attempt: Attempt | undefined): Pro
   }
 }
 
+function isIrreplaceable({ hasSetUp, restore }: Keeper): boolean {
+  return !!hasSetUp && !restore;
+}
+
 /** Gives a connection that owes an unwanted answer a moment to show that it still works. */
 async function isOnlyBusy(keeper: Keeper): Promise<boolean> {
   const { session } = keeper;
   const { answers } = session;
   const stuckAt = now() + STUCK_AFTER_MS;
   while (!session.lost) {
-    if (session.answers > answers || !mayBeStuck(session)) return true;
+    // A slow query is no reason to stop the server.
+    if (session.answers > answers || !mayBeStuck(session) || isIrreplaceable(keeper)) return true;
     if (now() < stuckAt) {
       await sleepUntil(now() + 20);
     } else {

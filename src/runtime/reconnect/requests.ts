@@ -1,36 +1,45 @@
 // Sends each request over the right connection: the one its call began on, or else a working one.
 import { type Attempt, currentAttempt } from "../attempt.ts";
+import { openCalls } from "../call.ts";
 import { noteReconnect } from "../connection.ts";
 import { giveUp, type Keeper, reopen } from "./keeper.ts";
 import { type DriverCallback, type Pin, pinHolds, pinTo } from "./pin.ts";
-import { type ClientSession, isAbandoned, mayBeStuck, OUTSIDE_CALLS } from "./session.ts";
+import { type ClientSession, isAbandoned, mayBeStuck, newSession, OUTSIDE_CALLS } from "./session.ts";
 import { beginsTransaction, endsTransaction, limitsRights, setsUpSession, sqlOf } from "./sql.ts";
 
 type ClientMethods = Record<string, unknown>;
 
-/** The `apply` trap of one method. It calls the driver itself: mysql2 pays for each frame above a query. */
+/**
+ * The `apply` trap of the client's `method` or, without one, of a method of an object that the client handed out.
+ * It calls the driver itself: mysql2 pays for each frame above a query.
+ */
 export function senderOf(
   keeper: Keeper,
-  method: string,
+  method = "",
 ): (target: unknown, self: unknown, args: unknown[]) => unknown {
-  return function send(_target, self, args, chosen?: Pin): unknown {
+  return function send(target, self, args, chosen?: Pin): unknown {
     const direct = keeper.closed ? keeper.session.client : keeper.greeting;
     const pin = direct ? undefined : (chosen ?? pinAtOnce(keeper, args));
     const client = direct ?? pin?.session.client;
-    if (!client) return sendLater(keeper, args, (later) => send(_target, self, args, later));
+    if (!client) return sendLater(keeper, method, args, (later) => send(target, self, args, later));
 
     if (pin && keeper.driver.sql) noteStatement(keeper, pin, sqlOf(method, args[0]));
     if (pin?.session.lost) return refuseRequest(keeper, args, pin.session.lost);
     const callback = callbackOf(keeper, args);
-    if (pin && callback) args[args.length - 1] = pin.watchCallback(callback);
+    if (pin && callback) args[args.lastIndexOf(callback)] = pin.watchCallback(callback);
     const result: unknown = Reflect.apply(
-      (client as object as ClientMethods)[method] as () => unknown,
-      client,
+      (method ? (client as object as ClientMethods)[method] : target) as () => unknown,
+      method ? client : self,
       args,
     );
-    if (pin && !callback && result instanceof Promise) return pin.watchPromise(result);
+    if (pin && !callback && isPlainPromise(result)) return pin.watchPromise(result);
     return result === client ? self : result;
   };
+}
+
+/** Any other kind would lose its own methods to `then`, or be started by it. */
+function isPlainPromise(value: unknown): value is Promise<unknown> {
+  return value instanceof Promise && value.constructor === Promise && Object.keys(value).length === 0;
 }
 
 /** Nothing if the request has to wait. */
@@ -48,12 +57,31 @@ function pinAtOnce(keeper: Keeper, args: unknown[]): Pin | undefined {
   return pinTo(keeper, session, attempt);
 }
 
-function sendLater(keeper: Keeper, args: unknown[], send: (pin: Pin) => unknown): Promise<unknown> {
+function sendLater(
+  keeper: Keeper,
+  method: string,
+  args: unknown[],
+  send: (pin: Pin) => unknown,
+): Promise<unknown> {
   const attempt = currentAttempt();
   return sessionFor(keeper, attempt).then(
-    (session) => send(pinTo(keeper, session, attempt)),
-    (error: unknown) => refuseRequest(keeper, args, error),
+    (session) => {
+      const result = send(pinTo(keeper, session, attempt));
+      // What mysql2 returns beside a callback has a `then` that throws.
+      return callbackOf(keeper, args) && !(result instanceof Promise) ? undefined : result;
+    },
+    (error: Error) => {
+      if (attempt && keeper.driver.sql && beginsTransaction(sqlOf(method, args[0])))
+        refuseTheRest(keeper, attempt, error);
+      return refuseRequest(keeper, args, error);
+    },
   );
+}
+
+/** A call that carried on after `error` would write outside the transaction or session that it counts on. */
+function refuseTheRest(keeper: Keeper, attempt: Attempt, error: Error): Error {
+  pinTo(keeper, { ...newSession(keeper.session.client), lost: error }, attempt);
+  return error;
 }
 
 /** Waits for a working connection on behalf of one call. */
@@ -64,9 +92,11 @@ export async function sessionFor(keeper: Keeper, attempt: Attempt | undefined): 
   if (attempt && isAbandoned(attempt)) throw new Error("The call ended before its request could be sent");
   // Calls that were sent together are all told.
   const lostState = knownLoss ?? keeper.lostState;
-  if (attempt && lostState) {
+  // A timer that an old call left behind must not use up the news. A queue may be working for an open call.
+  if (attempt && lostState && (!attempt.ended || openCalls.size > 0)) {
     keeper.lostState = undefined;
-    throw new Error(`The connection was lost, and ${lostState}. This request was not sent.`);
+    const news = new Error(`The connection was lost, and ${lostState}. This request was not sent.`);
+    throw refuseTheRest(keeper, attempt, news);
   }
   return session;
 }
@@ -80,11 +110,13 @@ function noteStatement(keeper: Keeper, { session, sender }: Pin, sql: string): v
 }
 
 export function callbackOf({ driver }: Keeper, args: unknown[]): DriverCallback | undefined {
-  const last = args[args.length - 1];
+  // A wrapper such as `query(text, values, callback)` passes on an `undefined` when it was given two.
+  const last = args[args.length - 1] ?? args[args.length - 2];
   return driver.callbacks && typeof last === "function" ? (last as DriverCallback) : undefined;
 }
 
 function refuseRequest(keeper: Keeper, args: unknown[], error: unknown): Promise<unknown> {
   if (keeper.driver.streams?.(args)) throw error;
-  return Promise.reject(error).catch(callbackOf(keeper, args));
+  const config = keeper.driver.sql ? (args[0] as { callback?: DriverCallback } | undefined) : undefined;
+  return Promise.reject(error).catch(callbackOf(keeper, args) ?? config?.callback);
 }

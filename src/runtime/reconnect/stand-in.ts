@@ -2,9 +2,10 @@
 import { currentAttempt } from "../attempt.ts";
 import { nextEvent } from "./drivers.ts";
 import { abandonFirstConnect, type Keeper } from "./keeper.ts";
-import { wakeClient } from "./opening.ts";
+import { dropClient, wakeClient } from "./opening.ts";
 import { CLOSING_METHODS } from "./options.ts";
 import { pinTo } from "./pin.ts";
+import { guardBatch, guardGroup, isCommandGroup } from "./redis.ts";
 import { callbackOf, senderOf, sessionFor } from "./requests.ts";
 import { SETTING_METHODS, type Setting, withSetting } from "./settings.ts";
 
@@ -23,21 +24,18 @@ export function standInFor(keeper: Keeper): object {
       if (known) return known;
       // Read from the client itself, since getters and methods may use private fields.
       const value: unknown = Reflect.get(current(), member);
-      // A group of commands, such as `json`, goes straight to the client.
-      if (typeof value === "object") wakeClient(keeper);
+      if (driver.inPlace && isCommandGroup(value)) methods.set(member, guardGroup(keeper, value));
       if (typeof value !== "function" || member === "constructor" || isHandlerProperty(member)) return value;
       methods.set(member, new Proxy(value, { apply: trapFor(member) }));
       return methods.get(member);
     },
-    set(_, member, value: unknown) {
-      // An override stays off the client, so that one which calls the original does not call itself.
-      if (typeof value === "function" && member in own && !isHandlerProperty(member)) {
-        methods.set(member, value);
-        return true;
-      }
+    set: (_, member, value: unknown) => override(member, value) || Reflect.set(current(), member, value),
+    defineProperty: (_, member, descriptor) =>
+      override(member, descriptor.value) || Reflect.defineProperty(current(), member, descriptor),
+    deleteProperty(_, member) {
       methods.delete(member);
-      if (typeof member === "string") remember({ member, args: [value], assigned: true });
-      return Reflect.set(current(), member, value);
+      keeper.settings = keeper.settings.filter((setting) => !setting.assigned || setting.member !== member);
+      return Reflect.deleteProperty(current(), member);
     },
     has: (_, member) => member in current(),
     ownKeys: () => Reflect.ownKeys(current()),
@@ -46,6 +44,18 @@ export function standInFor(keeper: Keeper): object {
       return descriptor && { ...descriptor, configurable: true };
     },
   });
+
+  /** Notes a property's new value. True if it replaces a method, which is all that it takes. */
+  function override(member: string | symbol, value: unknown): boolean {
+    // It stays off the client, so that one which calls the original does not call itself.
+    if (typeof value === "function" && member in own && !isHandlerProperty(member)) {
+      methods.set(member, value);
+      return true;
+    }
+    methods.delete(member);
+    if (typeof member === "string") remember({ member, args: [value], assigned: true });
+    return false;
+  }
 
   function remember(setting: Setting): void {
     if (!driver.inPlace) keeper.settings = withSetting(keeper.settings, setting, !!keeper.session.lost);
@@ -67,12 +77,17 @@ export function standInFor(keeper: Keeper): object {
     if (name === "connect") return (_target, _self, args) => connect(args);
     // mysql2's promise API keeps the connection that it was made from.
     if (name === "promise") return (_target, _self, args) => callDirectly(member, args, standIn);
+    if (driver.inPlace && /^(multi|pipeline)$/i.test(name))
+      return (_target, _self, args) => guardBatch(keeper, callDirectly(member, args) as object, name);
     if (!closes && !isSetting && name === member && driver.sends(name, current()))
       return senderOf(keeper, name);
     return (_target, _self, args) => {
       if (closes) keeper.closed = true;
       else if (isSetting) remember({ member: name, args });
       else wakeClient(keeper);
+      // In an outage, node-redis would wait for ever for the answer to its goodbye.
+      const { client, lost } = keeper.session;
+      if (lost && /^quit$/i.test(name) && client.isOpen && !client.isReady) return dropClient(keeper, client);
       return callDirectly(member, args);
     };
   }
@@ -85,14 +100,16 @@ export function standInFor(keeper: Keeper): object {
     const callback = callbackOf(keeper, args);
     keeper.closed = false;
     keeper.starter = attempt;
-    keeper.connectArgs = callback ? args.slice(0, -1) : [...args];
+    keeper.connectArgs = args.slice(0, callback && args.lastIndexOf(callback));
     if (session.lost) {
       return sessionFor(keeper, attempt).then((next) => {
         pinTo(keeper, next, attempt);
-        return callback ? callback(null) : standIn;
+        return callback ? callback(null, standIn) : standIn;
       }, callback);
     }
-    const result = callDirectly("connect", args);
+    // pg hands the client to the callback.
+    const done = (...answer: unknown[]): unknown => callback?.(...answer.map(hideClient));
+    const result = callDirectly("connect", callback ? [...keeper.connectArgs, done] : args);
     if (!isFirst || !(result instanceof Promise)) return result;
     let connected = pinTo(keeper, session, attempt).watchPromise(result);
     // With no listener of the author's, node-redis used to fail here. With ours alone it would try for ever.
@@ -100,7 +117,9 @@ export function standInFor(keeper: Keeper): object {
       connected = Promise.all([connected, nextEvent(client, "ready")]).then(([value]) => value);
     }
     return connected.then(hideClient, (error: unknown) => {
-      abandonFirstConnect(keeper, error);
+      // A needless `connect()` says nothing against the connection, and a new client needs none either.
+      if (/already (been )?connect/.test(String(error))) delete keeper.connectArgs;
+      else abandonFirstConnect(keeper, error);
       throw error;
     });
   }
