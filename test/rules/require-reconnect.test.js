@@ -9,6 +9,7 @@ const IMPORTS = {
   Redis: 'import Redis from "ioredis";',
   MongoClient: 'import { MongoClient } from "mongodb";',
   WebSocket: 'import WebSocket from "ws";',
+  reconnecting: 'import { reconnecting } from "./mcp-harden.js";',
   McpServer: 'import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";',
 };
 const SDK = { "@modelcontextprotocol/sdk": "^1.0.0" };
@@ -66,10 +67,52 @@ describe("wires", () => {
       "crashes",
       `let db; async function getDb() { if (db) return db; const client = «new pg.Client()»; await client.connect(); await client.query("CREATE TABLE t ()"); return (db = client); }`,
     ],
+    ["a default export", "crashes", `export default «new pg.Client()»;`],
     [
-      "a cached promise",
+      "a property of an object literal",
       "crashes",
-      `let db; const getDb = () => (db ??= open()); async function open() { const client = «new pg.Client()»; await client.connect(); return client; }`,
+      `const app = { db: «new pg.Client()» }; await app.db.connect();`,
+    ],
+    ["an argument at start-up", "crashes", `const store = new Store(«new pg.Client()»);`],
+    [
+      "the entries of a map",
+      "staysDead",
+      `const all = new Map(); async function get(url) { if (!all.has(url)) all.set(url, await «mysql.createConnection(url)»); return all.get(url); }`,
+    ],
+    [
+      "a single connection that a listener tries to connect again",
+      "staysDead",
+      `const db = «new pg.Client()»; db.on("error", () => setTimeout(() => db.connect().catch(log), 500));`,
+    ],
+    [
+      "a duplicate of a wrapped client",
+      "crashes",
+      `const cache = reconnecting(() => createClient()); const news = «cache.duplicate()»; await news.subscribe("a", log);`,
+    ],
+    [
+      "Redis that heals by itself behind a test",
+      "crashes",
+      `const cache = «createClient()»; function get(key) { if (!cache.isReady) throw new Error(); return cache.get(key); }`,
+    ],
+    [
+      "a flag that only closing tests",
+      "staysDead",
+      `const db = «new pg.Client()»; let up; db.on("error", () => { up = false; }); function stop() { if (up) db.end(); }`,
+    ],
+    [
+      "MongoDB that a guarded call sets before it connects",
+      "staysSet",
+      `let client; async function open() { client = «new MongoClient(url)»; await client.connect(); } async function getDb() { if (!client) await open(); return client.db(); }`,
+    ],
+    [
+      "options that are filled in first",
+      "crashes",
+      `const options = {}; options.ssl = true; const db = «new pg.Client(options)»;`,
+    ],
+    [
+      "a cached promise that is forgotten when it fails",
+      "crashes",
+      `let db; const getDb = () => (db ??= open().catch((error) => { db = undefined; throw error; })); async function open() { const client = «new pg.Client()»; await client.connect(); return client; }`,
     ],
     [
       "a local of the function that sets up the server",
@@ -265,8 +308,16 @@ describe("reports, and leaves the wiring to a person", () => {
       `let client, db; async function getDb() { if (client) return db; client = new MongoClient(url); await client.connect(); db = client.db(); return db; }`,
     ],
     [
-      "a rejected promise that stays cached",
-      `let client; function getClient() { client ??= MongoClient.connect(url); return client; }`,
+      "options that are changed afterwards",
+      `const options = { user: "reader" }; const db = new pg.Client(options); options.user = "admin";`,
+    ],
+    [
+      "options that a method changes",
+      `class Store { open() { this.db = new pg.Client({ ...this.options }); } use(more) { Object.assign(this.options, more); } }`,
+    ],
+    [
+      "USE on an entry of a map",
+      "const all = new Map(); async function add(id) { all.set(id, await mysql.createConnection(url)); } const use = (id) => all.get(id).query(`use ${id}`);",
     ],
   ])("%s", (_, body) => {
     expect(check(body)).toMatchObject({ findings: [expect.stringMatching(/^\w+$/)], suggested: body });
@@ -280,6 +331,19 @@ describe("reports, and leaves the wiring to a person", () => {
 
   test.each([
     ["a WebSocket", `const socket = «new WebSocket(url)»;`],
+    [
+      "a flag that turns calls away",
+      `const db = «new pg.Client()»; let up = true; db.on("end", () => { up = false; }); function run(sql) { if (!up) throw new Error(); return db.query(sql); }`,
+    ],
+    [
+      "a test that turns calls away from a client that gives up",
+      `const cache = «createClient({ socket: { reconnectStrategy: false } })»; function get(key) { if (!cache.isOpen) return null; return cache.get(key); }`,
+    ],
+    ["a listener that closes it", `const db = «new pg.Client()»; db.on("end", () => db.end());`],
+    [
+      "a subscriber that gives up",
+      `const cache = reconnecting(() => createClient({ socket: { reconnectStrategy: false } })); const news = «cache.duplicate()»; await news.subscribe("a", log);`,
+    ],
     [
       "a streamed query",
       `const db = «callbacks.createConnection(url)»; const rows = () => db.query(sql, [1]).stream();`,
@@ -297,8 +361,75 @@ describe("reports, and leaves the wiring to a person", () => {
   });
 });
 
+describe("a cached promise of a first connect", () => {
+  const forget = (name, empty) => `.catch((error) => { ${name} = ${empty}; throw error; })`;
+
+  test.each([
+    [`let db; const get = () => (db ??= MongoClient.connect(url)¶);`, "db", "undefined"],
+    [
+      `let db = null; function get() { if (!db) db = new MongoClient(url).connect()¶; return db; }`,
+      "db",
+      "null",
+    ],
+    [`let db; const get = () => (db ??= «mysql.createConnection(url)»¶);`, "db", "undefined"],
+    [`let db; const get = () => (db ??= «createClient()».connect()¶);`, "db", "undefined"],
+    [
+      `class Store { ready = null; get() { return (this.ready ??= this.open()¶); } async open() { this.db = «new pg.Client()»; await this.db.connect(); } }`,
+      "this.ready",
+      "null",
+    ],
+  ])("is reported, also once its client is wired: %s", (body, name, empty) => {
+    const output = wrapped(body).replace("¶", "");
+    expect(check(unmarked(body).replace("¶", "")).output).toBe(output);
+    expect(check(output)).toMatchObject({
+      findings: ["staysSet suggestion"],
+      suggested: wrapped(body).replace("¶", forget(name, empty)),
+    });
+  });
+});
+
+describe("a client that a function of another file makes", () => {
+  const serverWith = (work, use) =>
+    check(`import { open } from "./db.js";\nconst server = new McpServer({});\n${use}`, {
+      dependencies: { ...SDK, pg: "^8.0.0" },
+      files: {
+        "db.ts": `${IMPORTS.pg} export async function open(url) { const db = new pg.Client(url); await db.connect(); ${work} return db; }`,
+      },
+    });
+
+  test("is wired where it is kept", () => {
+    const { findings, output } = serverWith('console.error("up");', "const db = await open(url);");
+    expect(findings).toEqual(["crashes fix"]);
+    expect(output).toContain("const db = await reconnecting(() => open(url));");
+  });
+
+  test.each([
+    ["would repeat a write", 'await db.query("INSERT INTO starts DEFAULT VALUES");', ""],
+    ["would lack session state", "", 'await db.query("set role reader");'],
+  ])("is only reported where a reconnect %s", (_, work, more) => {
+    expect(serverWith(work, `const db = await open(url); ${more}`).findings).toEqual(["crashes"]);
+  });
+
+  test("is left alone where each call opens one", () => {
+    const use = "async function run() { const db = await open(url); await db.query(sql); await db.end(); }";
+    expect(serverWith("", use).findings).toEqual([]);
+  });
+});
+
 describe("leaves alone", () => {
   test.each([
+    [
+      "a flag that leads to a new client",
+      `let db, up; async function get() { if (up) return db; db = new pg.Client(); db.on("error", () => { up = false; }); await db.connect(); up = true; return db; }`,
+    ],
+    [
+      "a listener that takes it out of its map",
+      `const all = new Map(); function add(id) { const db = new pg.Client(); db.on("error", () => all.delete(id)); all.set(id, db); }`,
+    ],
+    [
+      "a promise that is cached while it connects",
+      `let db, opening; async function open() { db = await MongoClient.connect(url); } async function get() { if (!db) await (opening ??= open().finally(() => { opening = null; })); }`,
+    ],
     [
       "a per-call client",
       `async function run(sql) { const db = new pg.Client(); await db.connect(); return db.query(sql); }`,
@@ -361,7 +492,7 @@ describe("leaves alone", () => {
     ],
     [
       "a named factory",
-      `import { reconnecting } from "./mcp-harden.js";\nconst make = () => new pg.Pool(); function open() { return make(); } export const pool = reconnecting(open);`,
+      `const make = () => new pg.Pool(); function open() { return make(); } export const pool = reconnecting(open);`,
     ],
     [
       "another library's Client",

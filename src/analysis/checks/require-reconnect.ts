@@ -1,13 +1,18 @@
-import type { Check, Finding } from "../check.ts";
+import type { Check, Finding, Fix } from "../check.ts";
 import { wrapInFactory } from "../clients/factory.ts";
+import { importedClientsOf, type ImportedClient } from "../clients/imported.ts";
 import { isLongLived } from "../clients/lifetime.ts";
-import { obstacleTo } from "../clients/obstacles.ts";
-import { fateOf } from "../clients/recovery.ts";
+import { obstacleTo, placeOf } from "../clients/obstacles.ts";
+import { fateOf, mayStayDown } from "../clients/recovery.ts";
 import { CLIENT_SHAPES, type ClientShape } from "../clients/shapes.ts";
-import { clientSitesOf } from "../clients/sites.ts";
-import { usageOf, type Usage } from "../clients/usage.ts";
+import { cachedConnectOf, emptyValueOf } from "../clients/singletons.ts";
+import { clientsOf, isInFactory } from "../clients/sites.ts";
+import { listenersOf, type Usage } from "../clients/usage.ts";
+import { insertAt } from "../edits/layout.ts";
 import { dependsOn, LIBRARIES, specifiersIn } from "../mcp/libraries.ts";
+import { mayMakeServer } from "../mcp/servers.ts";
 import type { SourceText } from "../source-file.ts";
+import { unwrap } from "../syntax/expressions.ts";
 import { textOf } from "../syntax/tree.ts";
 
 export const requireReconnect: Check = {
@@ -18,22 +23,63 @@ export const requireReconnect: Check = {
     staysDead: "This {{client}} stays dead after a dropped connection, so every later call fails. {{advice}}",
     staysSet: "This {{client}} stays dead if its first connect fails, so every later call fails. {{advice}}",
     wrap: "Wrap it in reconnecting().",
+    forget: "Forget the promise when it is rejected.",
   },
-  mayApply: (file) => shapesIn(file).length > 0 && isMcpCode(file),
-  run: (file) =>
-    clientSitesOf(file, shapesIn(file))
-      .map(({ site, shape }) => usageOf(site, shape))
-      .filter(isLongLived)
-      .flatMap((usage) => findingFor(usage) ?? []),
+  mayApply: (file) => (shapesIn(file).length > 0 || shapesNear(file).length > 0) && isMcpCode(file),
+  run(file) {
+    const clients = clientsOf(file, shapesIn(file));
+    const nearby = shapesNear(file);
+    return [
+      ...clients
+        .filter((usage) => !isInFactory(usage.site) && isLongLived(usage))
+        .map((usage) => findingFor(usage)),
+      ...(nearby.length > 0 ? importedClientsOf(file, nearby) : []).map(importedFindingFor),
+      ...new Map(clients.map(cachedFindingFor).map((finding) => [finding?.range[0], finding])).values(),
+    ].filter((finding) => finding !== undefined);
+  },
 };
 
-function findingFor(usage: Usage): Finding | undefined {
-  const { site, shape } = usage;
+function importedFindingFor({ arrival, usage, isRepeatable }: ImportedClient): Finding | undefined {
+  if (!isLongLived(usage)) return undefined;
+  const fix = isRepeatable ? wrapInFactory(arrival, usage.shape) : undefined;
+  const here = fix && findingFor(usage, arrival, fix);
+  if (here?.fix) return here;
+  const there = findingFor(usage);
+  if (!there) return undefined;
+  const advice = `It is made at ${placeOf(usage.site, { site: arrival })}. ${there.data?.["advice"]}`;
+  return { range: arrival.range, messageId: there.messageId, data: { ...there.data, advice } };
+}
+
+/** No wrapper helps here: later calls get the rejected promise, and never reach the client. */
+function cachedFindingFor(usage: Usage): Finding | undefined {
+  const { shape } = usage;
+  const retriesForEver =
+    shape.heals === "strategy" && !mayStayDown(usage) && listenersOf(usage, /^error$/).length > 0;
+  const write = retriesForEver ? undefined : cachedConnectOf(usage);
+  if (!write) return undefined;
+  const name = textOf(write.left);
+  const reset = `.catch((error) => { ${name} = ${emptyValueOf(write.left)}; throw error; })`;
+  const advice = `\`${name}\` keeps the rejected promise. Forget it, by adding ${reset}`;
+  const edits = [insertAt(unwrap(write.right).range[1], reset)];
+  return {
+    range: write.left.range,
+    messageId: "staysSet",
+    data: { client: shape.label, advice },
+    suggestion: { messageId: "forget", edits, imports: [] },
+  };
+}
+
+/** `site` is the expression to wrap. */
+function findingFor(
+  usage: Usage,
+  site = usage.site,
+  fix: Fix | undefined = wrapInFactory(site, usage.shape),
+): Finding | undefined {
+  const { shape } = usage;
   const messageId = fateOf(usage);
   if (!messageId) return undefined;
   const factory = `() => ${textOf(site).replace(/\([^]{25,}\)$|\(.*\n[^]*\)$/, "(…)")}`;
   const obstacle = obstacleTo(usage, factory);
-  const fix = wrapInFactory(site, shape);
   const advice =
     obstacle?.advice ??
     `${fix ? "Wrap it" : "Put its options in a constant, and wrap it"}: reconnecting(${factory})`;
@@ -43,8 +89,16 @@ function findingFor(usage: Usage): Finding | undefined {
   return obstacle.isWorthSuggesting ? { ...finding, suggestion: { ...fix, messageId: "wrap" } } : finding;
 }
 
-function shapesIn(file: SourceText): ClientShape[] {
-  const specifiers = specifiersIn(file);
+const shapesIn = (file: SourceText): ClientShape[] => shapesOf(file, specifiersIn(file));
+
+/** The drivers whose clients a server's file may get from other files of its package. */
+function shapesNear(file: SourceText): ClientShape[] {
+  const names = Object.keys(file.host.dependenciesOf(file.path));
+  const shapes = shapesOf(file, names.includes("mysql2") ? [...names, "mysql2/promise"] : names);
+  return shapes.length > 0 && mayMakeServer(file) ? shapes : [];
+}
+
+function shapesOf(file: SourceText, specifiers: readonly string[]): ClientShape[] {
   return CLIENT_SHAPES.filter(
     (shape) => specifiers.some((name) => shape.module.test(name)) && !isTooOld(file, shape),
   );

@@ -1,13 +1,14 @@
 // Why wrapping a client might change what the server does.
-import { setsUpSession } from "../../runtime/reconnect/sql.ts";
+import { setsUpSession, sqlOf } from "../../runtime/reconnect/sql.ts";
 import { isPlainReference, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf } from "../syntax/functions.ts";
 import { assignedTo, variableOf, writesOf } from "../syntax/bindings.ts";
 import { positionOf } from "../syntax/positions.ts";
 import { fileOf, nodesOf, type Node } from "../syntax/tree.ts";
 import { valuesOf } from "../values/expressions.ts";
-import { earlyAssignmentOf } from "./lifetime.ts";
-import { reconnectsInCatch } from "./recovery.ts";
+import { changeToOptionsOf } from "./factory.ts";
+import { deadEndOf, mayStayDown, reconnectsInCatch } from "./recovery.ts";
+import { earlyAssignmentOf } from "./singletons.ts";
 import { callsNamed, listenersOf, type Usage } from "./usage.ts";
 
 export interface Obstacle {
@@ -37,6 +38,12 @@ export function obstacleTo(usage: Usage, factory: string): Obstacle | undefined 
       advice: `A second client may not be able to use the option at ${placeOf(unrepeatable, usage)}. Work it out afresh for each: await reconnecting(async () => { …; return ${factory.replace("() => ", "")}; })`,
     };
   }
+  const change = changeToOptionsOf(usage);
+  if (change) {
+    return {
+      advice: `A reconnect would use its options as ${placeOf(change, usage)} changes them. Give it a copy of its own, and wrap it: reconnecting(${factory})`,
+    };
+  }
   const doubt = doubtAbout(usage);
   return doubt
     ? { advice: `${doubt}, then wrap it: reconnecting(${factory})`, isWorthSuggesting: true }
@@ -49,6 +56,11 @@ function doubtAbout(usage: Usage): string | undefined {
     return 'Send any login or subscription from an on("open") listener, so that each new socket repeats it, and send without testing readyState';
   if (shape.heals !== "pool" && reconnectsInCatch(usage))
     return "Check that your own retry cannot repeat a write";
+  const deadEnd = deadEndOf(usage);
+  if (deadEnd)
+    return `Only a request starts a reconnect, and ${placeOf(deadEnd, usage)} keeps requests from a lost client. Remove that`;
+  if (callsNamed(usage, /^[ps]?subscribe$/i).length > 0 && mayStayDown(usage))
+    return "Only a request starts a reconnect, and a subscriber sends none. Let it retry for ever";
   const isPromised = callsNamed(usage, /^promise$/).length > 0;
   const stream =
     shape.streams &&
@@ -68,7 +80,7 @@ function mayBeFunction(argument: Node, index: number): boolean {
   );
 }
 
-function placeOf(node: Node, { site }: Usage): string {
+export function placeOf(node: Node, { site }: Pick<Usage, "site">): string {
   const file = fileOf(node);
   const where = file === fileOf(site) ? "" : ` of ${file.path.split(/[\\/]/).at(-1)}`;
   return `line ${positionOf(file, node.range[0]).line}${where}`;
@@ -88,7 +100,7 @@ function sessionStateOf(usage: Usage): Node | undefined {
     (node) => /^\s*(?:SET|USE|LISTEN)\s/.test(fixedTextOf(node)) && node.parent.type !== "BinaryExpression",
   );
   return (
-    [...sent, ...elsewhere].find((node) => setsUpSession(fixedTextOf(node))) ??
+    [...sent, ...elsewhere].find((node) => setsUpSession(sqlOf("query", fixedTextOf(node)))) ??
     listenersOf(usage, /^notification$/)[0]
   );
 }

@@ -1,12 +1,13 @@
 // What the author already does about a lost connection, and what is left to go wrong.
-import { calleeNameOf, isLiteral, isNullish, stringOf, unwrap } from "../syntax/expressions.ts";
-import { canComplete, enclosingFunctionOf, isFunction, returnedBy } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, nodesOf, walk, type Node } from "../syntax/tree.ts";
-import { functionOf, valuesOf } from "../values/expressions.ts";
+import { isLiteral, isNullish, stringOf, unwrap } from "../syntax/expressions.ts";
+import { canComplete, enclosingFunctionOf, isFunction, ownNodesOf, returnedBy } from "../syntax/functions.ts";
+import { ancestorsOf, contains, fileOf, nodesOf, type Node } from "../syntax/tree.ts";
+import { valuesOf } from "../values/expressions.ts";
 import { membersOf } from "../values/members.ts";
-import { earlyAssignmentOf, isFailureHandler } from "./lifetime.ts";
+import { codeRunBy, stopsProcess } from "./reach.ts";
 import { CLOSES } from "./shapes.ts";
-import { callsNamed, listenersOf, type Usage } from "./usage.ts";
+import { earlyAssignmentOf, isFailureHandler } from "./singletons.ts";
+import { callsNamed, holderOf, listenersOf, type Usage } from "./usage.ts";
 
 export type Fate = "crashes" | "staysDead" | "staysSet";
 
@@ -33,35 +34,78 @@ export function fateOf(usage: Usage): Fate | undefined {
 
 /** Whether a listener, a catch block or a health check leads to a new connection. */
 function hasOwnReconnect(usage: Usage): boolean {
-  const probes = usage.members.filter(({ name }) =>
-    /^(?:isOpen|isReady|status|readyState|state|ping|_\w+)$/.test(name),
-  );
+  // A single connection refuses a second `connect()`.
+  const opens = usage.shape.heals === "never" ? [usage.site] : opensOf(usage);
   return (
-    listenersOf(usage, /^(?:error|end|close)$/).some((listener) => renews(listener, usage)) ||
-    reconnectsInCatch(usage) ||
-    probes.some(({ node }) => isHealthCheck(node, opensOf(usage)))
+    lossListenersOf(usage).some((listener) => renews(listener, usage, opens)) ||
+    reconnectsInCatch(usage, opens) ||
+    (probesOf(usage).some((probe) => isHealthCheck(probe, opens)) && !gateOf(usage))
   );
 }
 
-export function reconnectsInCatch(usage: Usage): boolean {
+/** Code of the author's that would keep every request from a lost client, and with it any reconnect. */
+export function deadEndOf(usage: Usage): Node | undefined {
+  if (!mayStayDown(usage) || hasOwnReconnect(usage)) return undefined;
+  const onLoss = lossListenersOf(usage).flatMap(codeRunBy);
+  return gateOf(usage) ?? callsNamed(usage, CLOSES).find((close) => onLoss.includes(close));
+}
+
+/** Whether, left to itself, it may never connect again. */
+export function mayStayDown(usage: Usage): boolean {
+  return usage.shape.heals === "never" || (usage.shape.heals === "strategy" && mayGiveUp(usage));
+}
+
+const lossListenersOf = (usage: Usage): Node[] => listenersOf(usage, /^(?:error|end|close)$/);
+
+/** Each look at the client's state, or test of a flag such as `connected` that a listener lowers. */
+function probesOf(usage: Usage): Node[] {
+  const states = usage.members.filter(({ name }) =>
+    /^(?:isOpen|isReady|status|readyState|state|ping|_\w+)$/.test(name),
+  );
+  const flags = lossListenersOf(usage)
+    .flatMap(codeRunBy)
+    .flatMap((node) =>
+      node.type === "AssignmentExpression" && isLiteral(node.right, false)
+        ? (holderOf(unwrap(node.left))?.reads.filter(ifAround) ?? [])
+        : [],
+    );
+  return [...states.map(({ node }) => node), ...flags];
+}
+
+function ifAround(probe: Node): Node | undefined {
+  return [...ancestorsOf(probe)].find((node) => node.type === "IfStatement" && contains(node.test, probe));
+}
+
+/** A probe that turns requests away, in code that neither opens the client nor closes it. */
+function gateOf(usage: Usage): Node | undefined {
+  const managing = [...opensOf(usage), ...callsNamed(usage, CLOSES)];
+  const reads = usage.holders.flatMap((holder) => holder.reads);
+  return probesOf(usage).find((probe) => {
+    const [test, fn] = [ifAround(probe), enclosingFunctionOf(probe)];
+    if (!test || !fn || codeRunBy(fn).some((node) => managing.includes(node))) return false;
+    return (
+      ownNodesOf(test).some(({ type }) => type === "ThrowStatement") ||
+      reads.some((read) => contains(fn, read) && !ifAround(read))
+    );
+  });
+}
+
+export function reconnectsInCatch(usage: Usage, opens = opensOf(usage)): boolean {
   const requests = usage.members.filter(({ name, call }) => call && name !== "connect" && !CLOSES.test(name));
   return nodesOf(fileOf(usage.site), "TryStatement").some(
     ({ block, handler }) =>
       handler &&
       !contains(block, usage.site) &&
       requests.some(({ node }) => contains(block, node)) &&
-      renews(handler, usage),
+      renews(handler, usage, opens),
   );
 }
 
 const opensOf = (usage: Usage): Node[] => [usage.site, ...callsNamed(usage, /^connect$/)];
 
 /** Whether some code opens the client again, or empties its holder so that the next call does. */
-function renews(code: Node, usage: Usage): boolean {
-  const renewals = [
-    ...opensOf(usage),
-    ...usage.holders.flatMap(({ writes, isShared }) => (isShared ? writes : [])),
-  ];
+function renews(code: Node, usage: Usage, opens: readonly Node[]): boolean {
+  const renewals = [...opens, ...usage.holders.flatMap(({ writes, isShared }) => (isShared ? writes : []))];
   return codeRunBy(code).some((node) => renewals.includes(node));
 }
 
@@ -80,29 +124,11 @@ function isHealthCheck(probe: Node, opens: readonly Node[]): boolean {
 
 const isInHandler = (node: Node): boolean => [...ancestorsOf(node)].some(isFailureHandler);
 
-/** The nodes of `root`, and of the project's functions that it names, such as in `setTimeout(connect)`. */
-function codeRunBy(root: Node): Node[] {
-  const nodes: Node[] = [];
-  const roots = new Set([root]);
-  for (const each of roots) {
-    walk(each, (node) => {
-      nodes.push(node);
-      const named =
-        node === root ? [node] : node.type === "CallExpression" ? [node.callee, ...node.arguments] : [];
-      for (const fn of named.map(functionOf)) if (fn && fileOf(fn) === fileOf(root)) roots.add(fn);
-    });
-  }
-  return nodes;
-}
-
-function stopsProcess(node: Node): boolean {
-  return node.type === "CallExpression" && /^(?:exit|fatal)$/.test(calleeNameOf(node) ?? "");
-}
-
 /** A strategy goes on for as long as it returns a number. One that cannot be read may stop. */
-function mayGiveUp({ site, shape }: Usage): boolean {
+function mayGiveUp({ site, shape, original }: Usage): boolean {
   const options = "arguments" in site ? site.arguments.flatMap((argument) => valuesOf(argument)) : [];
   const strategies = (shape.strategy ?? []).reduce(membersOf, options);
+  if (original && strategies.length === 0) return mayGiveUp(original);
   return strategies.some((value) => {
     if (value.kind !== "node") return true;
     if (!isFunction(value.node)) return isLiteral(value.node, false) || isLiteral(value.node, null);

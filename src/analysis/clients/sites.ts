@@ -4,17 +4,16 @@ import { nodesOf, type Node } from "../syntax/tree.ts";
 import { isExternal, isRuntimeCall } from "../values/expressions.ts";
 import { usesOf } from "../values/variables.ts";
 import type { ClientShape } from "./shapes.ts";
+import { callsNamed, usageOf, type Usage } from "./usage.ts";
 
-export interface ClientSite {
-  readonly site: Node;
-  readonly shape: ClientShape;
-}
-
-/** Each expression that makes a client, outside the factory of a `reconnecting`. */
-export function clientSitesOf(file: SourceFile, shapes: readonly ClientShape[]): ClientSite[] {
+/** Each client that the file makes. */
+export function clientsOf(file: SourceFile, shapes: readonly ClientShape[]): Usage[] {
   return [...nodesOf(file, "NewExpression"), ...nodesOf(file, "CallExpression")].flatMap((site) => {
     const shape = shapes.find((each) => makesClient(site, each));
-    return shape && !isInFactory(site) ? [{ site, shape }] : [];
+    if (!shape) return [];
+    const original = usageOf(site, shape);
+    const copies = shape.heals === "strategy" ? callsNamed(original, /^duplicate$/) : [];
+    return [original, ...copies.map((copy) => usageOf(copy, shape, { original }))];
   });
 }
 
@@ -22,7 +21,8 @@ export function makesClient(node: Node, { module, callee }: ClientShape): boolea
   return "callee" in node && isExternal(node.callee, module, callee);
 }
 
-function isInFactory(node: Node, seen = new Set<FunctionNode>()): boolean {
+/** Whether it is part of the factory of a `reconnecting`. */
+export function isInFactory(node: Node, seen = new Set<FunctionNode>()): boolean {
   const fn = enclosingFunctionOf(node);
   if (!fn || seen.has(fn)) return false;
   seen.add(fn);

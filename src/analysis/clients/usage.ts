@@ -4,11 +4,11 @@ import { readsOf, variableOf, writesOf, type Variable } from "../syntax/bindings
 import { isPlainReference, keyOf, stringOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isClass, isFunction, type FunctionNode } from "../syntax/functions.ts";
 import { ancestorsOf, contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
-import { functionOf } from "../values/expressions.ts";
+import { functionOf, isRuntimeCall } from "../values/expressions.ts";
 import { usesOf } from "../values/variables.ts";
 import { ADDS_LISTENER, type ClientShape } from "./shapes.ts";
 
-/** A variable, a field such as `this.db`, or a property such as `state.db`. */
+/** A variable, a field such as `this.db`, a property such as `state.db`, or the entries of a `Map`. */
 export interface Holder {
   readonly variable: Variable | undefined;
   readonly reads: readonly Node[];
@@ -26,15 +26,31 @@ export interface MemberUse {
 export interface Usage {
   readonly site: Node;
   readonly shape: ClientShape;
+  /** The client that this one is a `duplicate()` of, and whose options it has. */
+  readonly original: Usage | undefined;
   readonly holders: Holder[];
   readonly members: MemberUse[];
+  readonly returnedFrom: Set<FunctionNode>;
   /** It reaches code that cannot be seen from here. */
   escapes: boolean;
 }
 
-export function usageOf(site: Node, shape: ClientShape): Usage {
-  const usage: Usage = { site, shape, holders: [], members: [], escapes: false };
-  const pending = new Set([site]);
+/** `arrival` is a call in another file that gives this client. */
+export function usageOf(
+  site: Node,
+  shape: ClientShape,
+  { original, arrival = site }: { original?: Usage; arrival?: Node } = {},
+): Usage {
+  const usage: Usage = {
+    site,
+    shape,
+    original,
+    holders: [],
+    members: [],
+    returnedFrom: new Set(),
+    escapes: false,
+  };
+  const pending = new Set([site, arrival]);
 
   function hold(target: Node): void {
     if (usage.holders.some(({ writes }) => writes.includes(target))) return;
@@ -46,6 +62,7 @@ export function usageOf(site: Node, shape: ClientShape): Usage {
 
   function returnFrom(fn: FunctionNode | undefined): void {
     const calls = fn ? callsOf(fn) : [];
+    if (fn) usage.returnedFrom.add(fn);
     if (!fn || calls.length === 0 || isExported(fn)) usage.escapes = true;
     for (const call of calls) pending.add(call);
   }
@@ -54,8 +71,9 @@ export function usageOf(site: Node, shape: ClientShape): Usage {
     const parameter = functionOf(call.callee)?.params[
       call.arguments.indexOf(argument as TSESTree.Expression)
     ];
-    if (parameter?.type === "Identifier") hold(parameter);
-    else usage.escapes = true;
+    if (parameter?.type === "Identifier") return hold(parameter);
+    usage.escapes = true;
+    if (entryHolderOf(call)) hold(call);
   }
 
   function useMember(member: TSESTree.MemberExpression): void {
@@ -104,6 +122,9 @@ export function usageOf(site: Node, shape: ClientShape): Usage {
         passTo(parent, node);
         break;
       case "Property":
+        usage.escapes = true;
+        hold(parent);
+        break;
       case "ArrayExpression":
       case "NewExpression":
       case "ExportSpecifier":
@@ -123,12 +144,11 @@ export function holderOf(target: Node): Holder | undefined {
     const isShared = variable.scope.variableScope.block.type === "Program";
     return { variable, reads: readsOf(variable), writes: [target, ...writesOf(variable)], isShared };
   }
-  const isField = target.type === "PropertyDefinition";
-  if (!isField && (target.type !== "MemberExpression" || !isPlainReference(withoutCast(target))))
-    return undefined;
-  const owner = isField ? "this" : textOf(unwrap(target.object));
+  if (target.type === "CallExpression") return entryHolderOf(target);
+  const owner = ownerOf(target);
+  if (owner === undefined) return undefined;
   const root = owner.startsWith("this") ? [...ancestorsOf(target)].find(isClass) : undefined;
-  const names = isField && target.static ? [owner, root?.id?.name] : [owner];
+  const names = target.type === "PropertyDefinition" && target.static ? [owner, root?.id?.name] : [owner];
   const places = nodesOf(fileOf(target), "MemberExpression").filter(
     (node) =>
       keyOf(node) === keyOf(target) &&
@@ -143,7 +163,32 @@ export function holderOf(target: Node): Holder | undefined {
   };
 }
 
-const withoutCast = (member: TSESTree.MemberExpression): Node => unwrap(member.object);
+/** The text by which code reaches the object that has this field or property. */
+function ownerOf(target: Node): string | undefined {
+  if (target.type === "PropertyDefinition") return "this";
+  if (target.type === "MemberExpression") {
+    const object = unwrap(target.object);
+    return isPlainReference(object) ? textOf(object) : undefined;
+  }
+  const declarator = target.type === "Property" ? withWrappers(target.parent).parent : undefined;
+  const id = declarator?.type === "VariableDeclarator" ? declarator.id : undefined;
+  return id?.type === "Identifier" && holderOf(id)?.isShared ? id.name : undefined;
+}
+
+/** For `clients.set(name, client)`: the entries of that map, if it outlives the function. */
+function entryHolderOf(call: TSESTree.CallExpression): Holder | undefined {
+  const { callee } = call;
+  const map =
+    callee.type === "MemberExpression" && keyOf(callee) === "set" && holderOf(unwrap(callee.object));
+  if (!map || !map.isShared) return undefined;
+  const callsOfMethod = (name: RegExp): Node[] =>
+    map.reads.flatMap((read) => {
+      const member = withWrappers(read).parent as Node;
+      return name.test(keyOf(member) ?? "") ? (callThrough(member) ?? []) : [];
+    });
+  const writes = [call, ...callsOfMethod(/^(?:set|delete|clear)$/)];
+  return { variable: undefined, reads: callsOfMethod(/^get$/), writes, isShared: true };
+}
 
 export function assignmentTo(target: Node): TSESTree.AssignmentExpression | undefined {
   const node = withWrappers(target);
@@ -155,14 +200,16 @@ function callThrough(callee: Node): TSESTree.CallExpression | undefined {
   return node.parent?.type === "CallExpression" && node.parent.callee === node ? node.parent : undefined;
 }
 
-/** The calls of a function or method in its own file. */
-function callsOf(fn: FunctionNode): TSESTree.CallExpression[] {
+/** The calls of a function or method in its own file. `reconnecting(fn)` is one. */
+export function callsOf(fn: FunctionNode): Node[] {
   const name = keyOf(fn.parent);
   const members =
     name === undefined
       ? undefined
       : nodesOf(fileOf(fn), "MemberExpression").filter((node) => keyOf(node) === name);
-  return (members ?? usesOf(fn)).flatMap((use) => callThrough(use) ?? []);
+  return (members ?? usesOf(fn)).flatMap(
+    (use) => callThrough(use) ?? (isRuntimeCall(use.parent, "reconnecting") ? (use.parent as Node) : []),
+  );
 }
 
 function isExported(node: Node): boolean {
