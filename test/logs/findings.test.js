@@ -270,3 +270,13 @@ test.each([
 ])("the chance of %i or more in %i at %f is exact", (hits, tries, rate, chance) => {
   expect(chanceOfAtLeast(hits, tries, rate) / chance).toBeCloseTo(1, 9);
 });
+
+test("a second window does not claim that the tool is well at all other times", () => {
+  const records = Array.from({ length: 14 * 24 }, (_, hour) =>
+    call(START + hour * HOUR, "report", [3, 17].includes(hour % 24) ? failed("timeout") : {}),
+  );
+  expect(reportOf(records).findings.map(({ message }) => message.split("then, ")[1])).toEqual([
+    "against 4.3% at other times.",
+    "against 0% outside this window and those above.",
+  ]);
+});

@@ -37,6 +37,7 @@ test.each([
   ["Docker's json-file", toLines(LINES.map((line) => ({ log: `${line}\n`, time: "2027-01-04T00:00:00Z" })))],
   ["a coloured prefix", eachLine((line) => `\x1b[36mweb-1 |\x1b[0m ${line}`)],
   ["braces before and after", eachLine((line) => `{"pid":1} ${line} { metadata: undefined }`)],
+  ["records written with spaces", eachLine((line) => line.replace('{"time":', '{ "time": '))],
   ["one JSON array", JSON.stringify(RECORDS)],
 ])("reads %s", async (_, text) => {
   expect(await read(text)).toEqual({ records: RECORDS, skipped: NOTHING_SKIPPED });
@@ -63,6 +64,10 @@ test("skips the host's own lines, even those that quote a record", async () => {
     records: RECORDS,
     skipped: { ...NOTHING_SKIPPED, unrelated: 5 },
   });
+});
+
+test("counts a cut-off record that was written with spaces", async () => {
+  expect((await read(`${TEXT}{"time": "2027-01-04T`)).skipped).toEqual({ ...NOTHING_SKIPPED, damaged: 1 });
 });
 
 test("counts a last line as cut off, wherever it was cut", async () => {

@@ -4,6 +4,8 @@ import { isFields, toRecord, type Fields, type LogRecord } from "./record.ts";
 
 /** How every line that the runtime writes begins. */
 const RECORD_START = '{"time":"';
+/** The same, after another program has written it out again. */
+const SPACED_RECORD_START = /^\{ ?"time": "/;
 const BEFORE_EACH_RECORD = /(?=\{"time":"[^"]{1,40}","level":")/;
 /** A line of an indented JSON file that holds one text field. */
 const INDENTED_FIELD = /^\s*("\w+": ".*"),?\s*$/;
@@ -95,8 +97,9 @@ export class RecordReader {
     if (start === -1) {
       const cutEarly = line !== "" && RECORD_START.startsWith(line) && line !== "{";
       const cutInHostEntry = line.includes('{\\"time\\":\\"');
-      if (cutEarly || cutInHostEntry) this.skipped.damaged++;
-      return cutEarly || cutInHostEntry;
+      const isCut = cutEarly || cutInHostEntry || SPACED_RECORD_START.test(line);
+      if (isCut) this.skipped.damaged++;
+      return isCut;
     }
     for (const piece of line.slice(start).split(BEFORE_EACH_RECORD)) {
       // The host's own text after the record may end in a brace too.
@@ -109,7 +112,7 @@ export class RecordReader {
 
 /** The JSON object that a line holds, whatever a host wrote before and after it. */
 function objectIn(line: string): Fields | undefined {
-  const start = line.indexOf('{"');
+  const start = line.search(/\{\s*"/);
   const end = line.lastIndexOf("}");
   if (start === -1 || end < start) return undefined;
   try {

@@ -66,7 +66,9 @@ function windowsOf(stats: ToolStats, troubles: readonly Trouble[], limit: number
     while (findings.length < MAX_WINDOWS_PER_TOOL) {
       const found = strongestWindow(cells, troubles, limit / starts.length);
       if (!found) break;
-      findings.push(describe(stats, found, cells, start === recently));
+      findings.push(
+        describe(stats, found, cells, { isRecent: start === recently, isFirst: findings.length === 0 }),
+      );
       cells = cells.filter((cell) => !contains(found.window, cell));
     }
   }
@@ -99,12 +101,14 @@ function describe(
   stats: ToolStats,
   { trouble, window }: Found,
   cells: readonly Cell[],
-  isRecent: boolean,
+  { isRecent, isFirst }: { isRecent: boolean; isFirst: boolean },
 ): Finding {
   const inside = cells.filter((cell) => contains(window, cell));
   const count = countOf(inside, trouble.endings);
   const calls = countOf(inside, ENDINGS);
   const otherwise = percent(countOf(cells, trouble.endings) - count, countOf(cells, ENDINGS) - calls);
+  // The windows that were found before this one are no longer among the cells.
+  const elsewhere = isFirst ? "at other times" : "outside this window and those above";
   const from = clock(window.start * 15);
   const to = clock((window.start + window.length) * 15);
   const { badDays, days } = window;
@@ -115,7 +119,7 @@ function describe(
     predicate:
       `${trouble.verb} from ${from} to ${to} on ${figure(badDays)} of ${counted(days, "day")} ` +
       `(${timeZone()})${isRecent ? " in its last two weeks" : ""}: ` +
-      `${figure(count)} of ${counted(calls, "call")} then, against ${otherwise} at other times.`,
+      `${figure(count)} of ${counted(calls, "call")} then, against ${otherwise} ${elsewhere}.`,
     evidence: { kind: trouble.name, from, to, badDays, days, count, calls },
   };
 }
