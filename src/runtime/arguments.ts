@@ -5,7 +5,8 @@ import { dig, isObject, typeName, type Fields } from "./fields.ts";
 import { nearMiss } from "./near-miss.ts";
 
 export interface Mismatch extends ParamProblem {
-  fault: "missing" | "mistyped" | "undeclared";
+  /** `omitted` is missing where null is allowed, which is how some schemas say "optional". */
+  fault: "missing" | "omitted" | "mistyped" | "undeclared";
 }
 
 interface ArgumentSchema {
@@ -14,6 +15,7 @@ interface ArgumentSchema {
   const?: unknown;
   enum?: unknown[];
   default?: unknown;
+  nullable?: unknown;
   anyOf?: ArgumentSchema[];
   oneOf?: ArgumentSchema[];
   allOf?: unknown;
@@ -104,7 +106,7 @@ function compareFields(
   const { root, mismatches } = comparison;
   const { properties = {}, required } = schema;
   const open =
-    schema.additionalProperties ?? schema.patternProperties ?? schema.allOf ?? schema.anyOf ?? schema.oneOf;
+    schema.patternProperties ?? schema.additionalProperties ?? schema.allOf ?? schema.anyOf ?? schema.oneOf;
 
   for (const name of Array.isArray(required) ? required : []) {
     if (value[name] !== undefined) continue;
@@ -112,7 +114,7 @@ function compareFields(
     // zod 4 lists a field with a default as required.
     if (property.default !== undefined) continue;
     mismatches.push({
-      fault: "missing",
+      fault: allowsNull(property) ? "omitted" : "missing",
       path: joinPath(path, name),
       expected: describeSchema(property, root),
       received: "nothing",
@@ -157,6 +159,10 @@ function fitsSchema(schema: ArgumentSchema, value: unknown): boolean {
   if (!isObject(value) && fixedValues(schema)?.includes(value) === false) return false;
   if (!type || type === actual) return true;
   return type.includes(actual) || (type.includes("integer") && Number.isInteger(value));
+}
+
+function allowsNull({ type, nullable, anyOf, oneOf }: ArgumentSchema): boolean {
+  return nullable === true || !!type?.includes("null") || !!(anyOf ?? oneOf)?.some(allowsNull);
 }
 
 /** In a union of objects, a field with a fixed value tells the branches apart. */

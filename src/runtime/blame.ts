@@ -3,7 +3,8 @@ import { describeValue, findMismatches, keysOf, pathOf, type Mismatch } from "./
 import type { Call } from "./call.ts";
 import { issuesOf, problemOf, type Diagnosis } from "./diagnose.ts";
 import type { ParamProblem } from "./events.ts";
-import { dig, textAt, typeName, type Fields } from "./fields.ts";
+import { dig, isObject, textAt, typeName, type Fields } from "./fields.ts";
+import { fingerprintOf } from "./retry.ts";
 
 interface SchemaIssue {
   keys: (string | number)[];
@@ -30,10 +31,11 @@ export function refusalOf(call: Call, parsed: unknown): Diagnosis | undefined {
   if (mismatches.length === 0) return undefined;
   const refused = mismatches.some(({ fault, path, suggestion }) => {
     if (fault === "missing") return call.dispatched && !/[.[]/.test(path);
+    if (suggestion === undefined) return false;
     // A schema may accept an old spelling on purpose, and pass its value on under the new one.
-    const renamed =
-      suggestion && dig(parsed, suggestion) !== undefined && dig(parsed, suggestion) === dig(call.args, path);
-    return suggestion && !renamed;
+    const keys = keysOf(path);
+    const renamed = dig(parsed, ...keys.slice(0, -1), suggestion);
+    return renamed === undefined || fingerprintOf(renamed) !== fingerprintOf(dig(call.args, ...keys));
   });
   if (!refused) return undefined;
   return invalidArguments(
@@ -60,6 +62,8 @@ export function blameArguments(call: Call, problem: Diagnosis): Diagnosis {
   }
   const issues = issuesOf(problem.source);
   if (issues) return blameIssues(call, problem, issues);
+  const unparsable = problem.kind === "internal" && unparsableArgument(call.args, problem.source);
+  if (unparsable) return invalidArguments([unparsable]);
 
   // Nothing checked the types on a low-level server, so a wrong one is the likely cause.
   if (!call.dispatched || !["internal", "rejected", "invalid_argument"].includes(problem.kind))
@@ -69,14 +73,37 @@ export function blameArguments(call: Call, problem: Diagnosis): Diagnosis {
   return { ...problem, kind: "invalid_argument", params: invalidArguments(mismatches).params };
 }
 
+/** `JSON.parse` fails on upstream replies too, so an argument is at fault only if it fails in the same words. */
+function unparsableArgument(args: unknown, error: Fields | undefined): ParamProblem | undefined {
+  if (textAt(error, "name") !== "SyntaxError" || !isObject(args)) return undefined;
+  const message = textAt(error, "message");
+  for (const [path, value] of Object.entries(args)) {
+    try {
+      // An empty argument fails just as an empty reply does, and a date as "404 page not found".
+      if (typeof value === "string" && /^\D/.test(value)) JSON.parse(value);
+    } catch (own) {
+      if (textAt(own, "message") !== message) continue;
+      // The rest of the message quotes the text in part, and a cut secret cannot be recognised.
+      const place = / at position \d+/.exec(message ?? "")?.[0];
+      const expected = place ? `valid JSON (there is a mistake${place})` : "valid JSON";
+      return { path, expected, received: describeValue(value) };
+    }
+  }
+  return undefined;
+}
+
 /** A handler uses zod on upstream replies too, so each issue must be borne out by the arguments. */
 function blameIssues(call: Call, problem: Diagnosis, issues: Fields[]): Diagnosis {
   const mismatches = mismatchesOf(call);
   const verdicts = issues.map((issue) => isBorneOut(issue, call, mismatches));
+  // The handler may have parsed one argument by itself, and the issues' paths then start there.
+  const inPart = Object.values(isObject(call.args) ? call.args : {}).some(
+    (part) => isObject(part) && issues.every((issue) => isTrueOf(issue, part)),
+  );
   const parsed = issues.map(readIssue);
   const message = parsed.map(({ keys, message }) => `${pathOf(keys)}: ${message}`).join("; ");
 
-  if (verdicts.includes(false)) {
+  if (verdicts.includes(false) && !inPart) {
     return {
       ...problem,
       kind: "internal",
@@ -85,25 +112,33 @@ function blameIssues(call: Call, problem: Diagnosis, issues: Fields[]): Diagnosi
       stack: textAt(problem.source, "stack"),
     };
   }
-  if (!verdicts.includes(true))
+  if (verdicts.includes(false) || !verdicts.includes(true))
     return { ...problem, message, shown: problem.shown || `Validation failed. ${message}` };
   const shown = problem.shown.includes(textAt(problem.source, "message") ?? "") ? "" : problem.shown;
   return { ...problem, ...invalidArguments(explainIssues(call, parsed)), shown };
 }
 
-/** Undefined where only the tool's schema could tell, and there is none. */
-function isBorneOut(issue: Fields, call: Call, mismatches: Mismatch[]): boolean | undefined {
+/** Whether what the issue says that it found is what `data` holds. */
+function isTrueOf(issue: Fields, data: unknown): boolean {
   const { keys, message } = readIssue(issue);
-  const value = dig(call.args, ...keys);
+  const value = dig(data, ...keys);
   const { code, received, keys: extraKeys } = issue;
   if (Array.isArray(extraKeys)) return extraKeys.every((key) => dig(value, key) !== undefined);
 
   const type = code === "invalid_type" ? (received ?? /received (\w+)$/.exec(message)?.[1]) : undefined;
   if (type && type !== typeName(value) && !(typeof value === "number" && type === "float")) return false;
-  if (code === "invalid_enum_value" && received !== value) return false;
-  if (value !== undefined) return true;
+  return code !== "invalid_enum_value" || received === value;
+}
+
+/** Undefined where a field is absent, and the tool's schema does not say whose it should have been. */
+function isBorneOut(issue: Fields, call: Call, mismatches: Mismatch[]): boolean | undefined {
+  if (!isTrueOf(issue, call.args)) return false;
+  const { keys } = readIssue(issue);
   const path = pathOf(keys);
-  return call.definition && mismatches.some((mismatch) => mismatch.path === path);
+  if (dig(call.args, ...keys) !== undefined || mismatches.some((other) => other.path === path)) return true;
+  // A tool with several actions lists as optional what only one of them needs.
+  const properties = dig(call.definition?.inputSchema, "properties");
+  return properties === undefined || dig(properties, keys[0] ?? "") !== undefined ? undefined : false;
 }
 
 /** The schema's own account of each issue where it has one, since zod may say only "Invalid input". */

@@ -1,5 +1,5 @@
 // Any value as redacted JSON of a bounded size, in time that does not depend on the value's own size.
-import { isObject } from "./fields.ts";
+import { isObject, type Fields } from "./fields.ts";
 import { exceedsBytes } from "./host.ts";
 import { isSecretKey, REDACTED, redactStart, type Secrets } from "./redact.ts";
 
@@ -12,6 +12,7 @@ interface Allowance {
 
 const MAX_LOGGED_DEPTH = 8;
 const ASSURED_FIELDS = 8;
+const MAX_SECRET_DEPTH = 3;
 const MIN_SECRET_LENGTH = 4;
 const MAX_FOUND_SECRETS = 50;
 const CUT = "…";
@@ -58,26 +59,33 @@ function boundedCopy(value: unknown, depth: number, allowance: Allowance): unkno
     const item = value[key];
     if (item === undefined) continue;
     const name = boundedCopy(key, depth, allowance) as string;
-    const hidden = typeof item !== "boolean" && item !== null && isSecretKey(key, allowance.secrets);
+    const hidden = holdsSecret(value, key, allowance.secrets);
     copy[name] = hidden ? REDACTED : boundedCopy(item, depth + 1, allowance);
     if (hidden) rememberSecrets(item, allowance.secrets);
   }
   return copy;
 }
 
+function holdsSecret(holder: Fields, key: string, secrets: Secrets): boolean {
+  if (typeof holder[key] === "boolean" || holder[key] === null) return false;
+  // Headers and variables often come as `{ name, value }`.
+  const label = key === "value" ? (holder["name"] ?? holder["key"]) : undefined;
+  return isSecretKey(key, secrets) || (typeof label === "string" && isSecretKey(label.slice(-200), secrets));
+}
+
 /** Hides the text in `value` wherever else this call mentions it. */
-export function rememberSecrets(value: unknown, secrets: Secrets): void {
-  for (const item of isObject(value) ? Object.values(value).slice(0, 20) : [value]) {
-    // Of "Bearer abc", an error may quote only the token.
-    const text =
-      typeof item === "string" || typeof item === "number" ? `${item}`.replace(/^Bearer /i, "") : "";
-    if (
-      text.length >= MIN_SECRET_LENGTH &&
-      !secrets.found?.includes(text) &&
-      (secrets.found ??= []).length < MAX_FOUND_SECRETS
-    )
-      secrets.found?.push(text);
+export function rememberSecrets(value: unknown, secrets: Secrets, depth = 0): void {
+  if (isObject(value) && depth < MAX_SECRET_DEPTH) {
+    for (const item of Object.values(value).slice(0, 20)) rememberSecrets(item, secrets, depth + 1);
   }
+  if (typeof value !== "string" && typeof value !== "number") return;
+  // Of "Bearer abc", an error may quote only the token.
+  const text = `${value}`.replace(/^Bearer /i, "");
+  if (text.length < MIN_SECRET_LENGTH || secrets.found?.includes(text)) return;
+  const found = (secrets.found ??= []);
+  if (found.length < MAX_FOUND_SECRETS) found.push(text);
+  // The longest first, in case one holds another.
+  found.sort((a, b) => b.length - a.length);
 }
 
 /** Finds the secrets in the part of the arguments that was too long to log. */
@@ -86,7 +94,7 @@ export function rememberUnlogged(args: unknown, json: string, secrets: Secrets):
   const holders = new Set([args]);
   holders.forEach((holder) => {
     for (const [key, item] of Object.entries(holder)) {
-      if (!Array.isArray(holder) && isSecretKey(key, secrets)) rememberSecrets(item, secrets);
+      if (!Array.isArray(holder) && holdsSecret(holder, key, secrets)) rememberSecrets(item, secrets);
       else if (isObject(item)) holders.add(item);
     }
   });

@@ -46,6 +46,8 @@ export interface Call {
   readonly secrets: Secrets;
   readonly startedAt: number;
   link: CallLink | undefined;
+  /** Whether it came from a client, and not from a script or a test that awaits the handler itself. */
+  hasClient: boolean;
   definition: ToolDefinition | undefined;
   /** The handler's own. */
   options: HardenOptions | undefined;
@@ -58,6 +60,8 @@ export interface Call {
   attempts: number;
   attempt: Attempt | undefined;
   progressAt: number;
+  /** The ids of its unanswered elicitation and sampling requests. Undefined until it makes one. */
+  questions: Set<unknown> | undefined;
   timer: HostTimer | undefined;
   unknownArgs: string[] | undefined;
   reconnected: string[] | undefined;
@@ -86,6 +90,7 @@ export function openCall(tool: string, args: unknown, server?: ServerSettings): 
     secrets,
     startedAt,
     link: undefined,
+    hasClient: server !== undefined,
     definition: undefined,
     options: undefined,
     dispatched: false,
@@ -94,6 +99,7 @@ export function openCall(tool: string, args: unknown, server?: ServerSettings): 
     attempts: 0,
     attempt: undefined,
     progressAt: startedAt,
+    questions: undefined,
     timer: undefined,
     unknownArgs: undefined,
     reconnected: undefined,

@@ -31,13 +31,15 @@ export function watchDeadline(call: Call): void {
 function wakeAfter(call: Call, from: number, ms: number): void {
   call.timer = host.setTimeout(() => checkDeadline(call, from, from + ms), ms);
   // A server whose client has gone should be free to exit.
-  if (call.link) call.timer.unref?.();
+  if (call.hasClient) call.timer.unref?.();
 }
 
 function checkDeadline(call: Call, lastChecked: number, due: number): void {
   // A timer can fire a moment before the clock says that it should.
   const time = Math.max(now(), due);
   const slowAt = call.startedAt + SLOW_CALL_MS;
+  // Waiting for the user or the model is no hang, and such a request has a time limit of its own.
+  if (call.questions?.size) call.progressAt = time;
   const deadline = deadlineOf(call);
   if (time < deadline) {
     if (lastChecked < slowAt && time >= slowAt) logSlowCall(call);

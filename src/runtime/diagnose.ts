@@ -5,6 +5,7 @@ import { caughtBehind, OWN_KIND } from "./errors.ts";
 import type { ErrorKind, ParamProblem } from "./events.ts";
 import { dig, isObject, textAt, typeName, type Fields } from "./fields.ts";
 import { driverDelivery } from "./reconnect/driver-errors.ts";
+import { redactText, type Secrets } from "./redact.ts";
 import {
   ENGINE_ERROR,
   ENGINE_WORDING,
@@ -16,6 +17,7 @@ import {
   STATUS_IN_TEXT,
   STATUS_KINDS,
   STATUS_PHRASES,
+  URL_ELICITATION,
 } from "./signatures.ts";
 
 export interface Diagnosis {
@@ -61,13 +63,15 @@ export function diagnose(thrown: unknown, withStack = false): Diagnosis {
 }
 
 /** Whether `thrown` steers the protocol, and so must reach the SDK as it is. */
-export function isSignal(thrown: unknown): boolean {
+export function isSignal(thrown: unknown, secrets: Secrets): boolean {
   try {
     if (!isObject(thrown)) return false;
-    return (
-      thrown.constructor?.name === "InputRequiredSignal" ||
-      isProtocolSignal(thrown["code"], messageOf(thrown))
-    );
+    const { code, data } = thrown;
+    if (thrown.constructor?.name === "InputRequiredSignal" || code === URL_ELICITATION) return true;
+    if (!isProtocolSignal(code, messageOf(thrown))) return false;
+    // Any JSON-RPC service uses these codes, and its client's error may quote the key in its URL.
+    const text = messageOf(thrown) + JSON.stringify(data);
+    return redactText(text, secrets) === text;
   } catch {
     return false;
   }

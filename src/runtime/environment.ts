@@ -1,4 +1,4 @@
-// What the runtime takes from environment variables.
+// What the runtime takes from environment variables and the command line.
 import { host, now } from "./host.ts";
 import { shared } from "./shared.ts";
 
@@ -12,16 +12,25 @@ interface Environment {
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 const ENVIRONMENT_MAX_AGE_MS = 1000;
+const MIN_PART_LENGTH = 16;
 
 /** How the names of secrets end, in arguments, variables and `name=value` text alike. */
 export const SECRET_NAME =
-  "pass(?:word|wd|phrase)|pwd|secret|token|credentials?|authorization|cookie|(?:api|access|private|secret|account)[-_]?key";
+  "pass(?:word|wd|phrase|code)|pwd|secret|token|credentials?|authorization|cookies?|mnemonic|seed[-_]?phrase|" +
+  "(?:api|access|private|secret|account|auth|master|signing|encryption|license|subscription|ssh)[-_]?key";
+/** Names that only lead to a secret or describe one, and the tokens that mark a place in a list. */
+export const ABOUT_SECRET =
+  /(?:name|arn|type|length|policy|provider|(?:next(?:[-_]?page)?|continuation|pagination)[-_]?token)s?$/i;
 const SECRET_VARIABLE = new RegExp(
-  `(?:${SECRET_NAME}|_(?:key|pat|pass|auth))(?:s|_?\\d+)?$|secret|password`,
+  `(?:${SECRET_NAME}|_(?:key|pat|pass|auth)|webhook(?:_url)?)(?:s|_?\\d+)?$|secret|password`,
   "i",
 );
+/** The shell's folders (MYSQL_PWD is a password), and the keys that name a record. */
+const HARMLESS_VARIABLE = /^(?:OLD)?PWD$|(?:PARTITION|SORT|CACHE|SPACE|JIRA_PROJECT)_KEYS?$/i;
 /** Too short, a flag, a count or a file's path: hiding these would garble ordinary text. */
 const HARMLESS_VALUE = /^(?:.{0,5}|\d{6,7}|enabled|disabled|(?:[~.]?\/[\w. -]+){1,20}\/?|[A-Z]:\\.*)$/;
+/** One key in 64 starts with a slash, as a path does. */
+const BASE64_KEY = /^(?=.*[A-Z].*[A-Z].*[A-Z])(?=.*\d)[A-Za-z\d/]{32,}$/;
 const URL_PASSWORD = /:\/\/[^/:@]*:(.+)@/;
 
 const reported = shared("reportedProblems", () => new Set<string>());
@@ -31,7 +40,7 @@ let environmentReadAt = 0;
 /** Read again every second: that is too slow for every call, but dotenv may load after this file. */
 export function environment(time = now()): Environment {
   if (!cachedEnvironment || time - environmentReadAt > ENVIRONMENT_MAX_AGE_MS) {
-    cachedEnvironment = readEnvironment(host.process?.env ?? {});
+    cachedEnvironment = readEnvironment(host.process?.env ?? {}, host.process?.argv ?? []);
     environmentReadAt = time;
   }
   return cachedEnvironment;
@@ -49,7 +58,7 @@ export function warnOnce(problem: string): void {
   host.console.error(`mcp-harden: ${problem}`);
 }
 
-function readEnvironment(variables: Record<string, string | undefined>): Environment {
+function readEnvironment(variables: Record<string, string | undefined>, argv: string[]): Environment {
   const setting = (name: string, valid: RegExp, expected: string): string | undefined => {
     const value = variables[name]?.trim();
     if (!value || valid.test(value)) return value || undefined;
@@ -63,13 +72,37 @@ function readEnvironment(variables: Record<string, string | undefined>): Environ
   );
   const timeout = setting("MCP_HARDEN_TIMEOUT_MS", /^\d+$/, "a whole number of milliseconds");
 
-  const secrets: string[] = [];
-  for (const [name, value] of Object.entries(variables)) {
-    if (typeof value !== "string") continue;
-    // PWD and OLDPWD are the shell's folders; MYSQL_PWD is a password.
-    const secret =
-      SECRET_VARIABLE.test(name) && !/^(?:OLD)?PWD$/.test(name) ? value : URL_PASSWORD.exec(value)?.[1];
-    if (secret && !HARMLESS_VALUE.test(secret)) secrets.push(secret.trim());
+  const named = [...Object.entries(variables), ...argv.map(readFlag)];
+  const secrets = new Set(named.flatMap(([name, value]) => secretsIn(name, value)));
+  return {
+    log: log ?? "stderr",
+    timeoutMs: Number(timeout ?? DEFAULT_TIMEOUT_MS),
+    // The longest first, in case one holds another.
+    secrets: Array.from(secrets).sort((a, b) => b.length - a.length),
+  };
+}
+
+/** `--api-key=abc` and `--api-key abc` count as the variable `__api_key` would. */
+function readFlag(word: string, index: number, argv: string[]): [name: string, value: string] {
+  const [name = "", ...value] = word.split("=");
+  if (!name.startsWith("--")) return ["", word];
+  const next = argv[index + 1] ?? "";
+  return [name.replace(/-/g, "_"), value.join("=") || (next.startsWith("-") ? "" : next)];
+}
+
+/** A variable's secret, in each form that an error may quote it. */
+function secretsIn(name: string, value: unknown): string[] {
+  if (typeof value !== "string") return [];
+  const isSecret = SECRET_VARIABLE.test(name) && !HARMLESS_VARIABLE.test(name) && !ABOUT_SECRET.test(name);
+  const secret = (isSecret ? value : URL_PASSWORD.exec(value)?.[1])?.trim();
+  if (!secret || (HARMLESS_VALUE.test(secret) && !BASE64_KEY.test(secret))) return [];
+  // Each key of a list, and the token in "Bearer …".
+  const forms = [secret, ...secret.split(/[, ]/).filter((part) => part.length >= MIN_PART_LENGTH)];
+  try {
+    forms.push(encodeURIComponent(secret));
+    forms.push(decodeURIComponent(secret));
+  } catch {
+    // Not every text with a percent sign is encoded.
   }
-  return { log: log ?? "stderr", timeoutMs: Number(timeout ?? DEFAULT_TIMEOUT_MS), secrets };
+  return forms;
 }

@@ -8,6 +8,7 @@ import { host, now, ownProcess } from "./host.ts";
 import { logUncaught } from "./log.ts";
 import { interruptCall } from "./reply.ts";
 import { shared } from "./shared.ts";
+import { flushBacklog } from "./stderr.ts";
 
 /** Time for replies to leave: a short while for those over HTTP, longer for a full stdout. */
 const EXIT_GRACE_MS = 50;
@@ -75,7 +76,10 @@ export function watchProcess(): void {
   const process = ownProcess;
   if (processState.watched || !process?.on) return;
   processState.watched = true;
-  process.on("exit", (code) => interruptAll(problemOf("fatal", `The process exited with code ${code}`)));
+  process.on("exit", (code) => {
+    interruptAll(problemOf("fatal", `The process exited with code ${code}`));
+    flushBacklog();
+  });
 
   // A monitor, because a standing listener would make the author's own, or Sentry's, think that the
   // error is handled. An `unhandledRejection` listener of theirs keeps a rejection from getting here.

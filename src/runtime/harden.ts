@@ -112,6 +112,7 @@ function takeCall(
 ): Promise<unknown> {
   call.taken = call.running = true;
   call.dispatched = invocation.dispatched;
+  call.hasClient ||= invocation.dispatched || invocation.signal !== undefined;
   call.options = options;
   if (!call.ended) call.reply = undefined;
   if (invocation.token) rememberSecrets(invocation.token, call.secrets);

@@ -22,12 +22,14 @@ export interface HostStream {
   readonly fd?: number;
   readonly isTTY?: boolean;
   readonly writableLength: number;
+  readonly _handle?: { setBlocking?(blocking: boolean): unknown };
   write(chunk: unknown, ...rest: unknown[]): boolean;
   on(event: "error" | "drain", listener: () => void): unknown;
 }
 
 interface HostProcess {
   env?: Record<string, string | undefined>;
+  argv?: string[];
   platform?: string;
   stdout?: HostStream;
   stderr?: HostStream;
@@ -36,6 +38,7 @@ interface HostProcess {
   on(event: string, listener: (error: unknown, origin?: string) => void): unknown;
   once(event: string, listener: () => void): unknown;
   listenerCount(event: string): number;
+  getActiveResourcesInfo?(): string[];
   getBuiltinModule?(name: string): unknown;
 }
 
@@ -46,7 +49,7 @@ interface Host {
   performance: { now(): number };
   AbortController: new () => HostController;
   /** Only where there is `node:fs`. */
-  Buffer: { byteLength(chunk: string | Uint8Array): number };
+  Buffer: { byteLength(chunk: string | Uint8Array): number; from(bytes: Uint8Array): object };
   TextEncoder: new () => { encode(text: string): Uint8Array };
   setTimeout(callback: () => void, ms: number): HostTimer;
   clearTimeout(timer: HostTimer | undefined): void;

@@ -10,7 +10,7 @@ export interface Invocation {
   readonly dispatched: boolean;
   readonly context: RequestContext | undefined;
   readonly signal: HostSignal | undefined;
-  /** The user's own access token, which an error may quote. */
+  /** The user's own access token or key, which an error may quote. */
   readonly token: unknown;
 }
 
@@ -22,6 +22,8 @@ interface DispatchedRequest {
 
 interface AuthHolder {
   authInfo?: { token?: unknown };
+  requestInfo?: { headers?: Record<string, unknown> };
+  req?: { headers?: { get?(name: string): unknown } };
   http?: AuthHolder;
 }
 
@@ -46,8 +48,16 @@ export function readInvocation(
     context,
     // mcp-framework keeps the signal on the tool.
     signal: context?.signal ?? (self as { abortSignal?: HostSignal } | undefined)?.abortSignal,
-    token: (holder?.authInfo ?? holder?.http?.authInfo)?.token,
+    token: credentialsIn(holder?.http ?? holder),
   };
+}
+
+/** SDK v1 gives the request's headers as an object, and v2 gives the request. */
+function credentialsIn(holder: AuthHolder | undefined): unknown {
+  const { authInfo, requestInfo, req } = holder ?? {};
+  if (!requestInfo && !req) return authInfo?.token;
+  const header = (name: string): unknown => requestInfo?.headers?.[name] ?? req?.headers?.get?.(name);
+  return [authInfo?.token, header("authorization"), header("x-api-key")];
 }
 
 /** In Nest a method chooses its parameters, and the first may be a context or an HTTP request. */

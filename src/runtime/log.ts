@@ -7,9 +7,10 @@ import { environment } from "./environment.ts";
 import type { LogEvent, Outcome } from "./events.ts";
 import { dig } from "./fields.ts";
 import { now } from "./host.ts";
-import { appendToFile, writeLastWords, writeLine } from "./log-output.ts";
+import { appendToFile } from "./log-file.ts";
 import type { LogSink } from "./options.ts";
 import type { Secrets } from "./redact.ts";
+import { writeLastWords, writeLine } from "./stderr.ts";
 
 type Level = LogEvent["level"];
 

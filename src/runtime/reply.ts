@@ -15,13 +15,18 @@ const MAY_HAVE_RUN = "If this call makes a change, it may have been made: check 
 
 /** URLs, IPv4, IPv6, a host that a socket error names, and `host:port`. */
 const ADDRESS =
-  /\b[a-z][a-z\d+]{1,15}:\/\/\S+|\b(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?|\[?[\da-f:]{0,39}::[\da-f:]*\]?(?::\d+)?|(\bE(?:NOTFOUND|AI_AGAIN) )\S+|\b[a-z][\w.-]{0,253}:\d{2,5}\b/gi;
+  /\b[a-z][a-z\d+]{1,15}:\/\/\S+|\b(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?|\[?(?<!\w)[\da-f:]{0,39}::[\da-f:]*(?!\w)\]?(?::\d+)?|(\bE(?:NOTFOUND|AI_AGAIN) )\S+|\b[a-z][\w.-]{0,253}(?<!\.[cm]?[jt]sx?):\d{2,5}\b/gi;
 
 /** `meta` is the author's `_meta`, which may ask the host to sign the user in. */
 export function errorResult(call: Call, text: string, meta?: unknown): Failure {
   const result: Failure = { content: [{ type: "text", text }], isError: true };
-  const _meta: unknown = isObject(meta) && JSON.parse(boundedJson(meta, MAX_SHOWN_LENGTH, call.secrets));
+  const _meta = isObject(meta) && redactData(call, meta);
   return typeName(_meta) === "object" ? Object.assign(result, { _meta }) : result;
+}
+
+/** A copy of what goes to the client along with an error. */
+export function redactData(call: Call, data: unknown): unknown {
+  return JSON.parse(boundedJson(data, MAX_SHOWN_LENGTH, call.secrets));
 }
 
 /** Settles the reply to a failed call, and returns its text. */
@@ -65,7 +70,10 @@ function advice(call: Call, problem: Diagnosis): string {
   const caution = readOnly || call.attempts === 0 ? "" : ` ${MAY_HAVE_RUN}`;
   switch (problem.kind) {
     case "rejected":
-      return "";
+      // A repeated delete finds nothing to delete.
+      return call.problem?.kind === "connection" || call.problem?.kind === "timeout"
+        ? `This was attempt ${call.attempts}, after a failed request.${caution}`
+        : "";
     case "invalid_argument":
       return problem.params ? listParams(call, problem.params) : "";
     case "internal":

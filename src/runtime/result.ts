@@ -47,14 +47,16 @@ function resultText(call: Call, result: unknown): string {
   const texts = items.map((item) => textAt(item, "text") ?? textAt(item, "resource", "text") ?? "");
   const text = typeof content === "string" ? content : texts.filter((part) => part.trim()).join("\n");
   if (text) return text;
-  const data = structuredContent ?? (hasOtherKeys(result) ? result : undefined);
+  const data = structuredContent ?? (otherKeys(result).length > 0 ? result : undefined);
   return data === undefined ? "" : boundedJson(data, 4000, call.secrets);
 }
 
 /** Why a success cannot reach the model as it is. */
 export function resultDefect(result: unknown, stdio: boolean): Diagnosis | undefined {
   try {
-    const flaw = shapeFlaw(result);
+    // What counts is what the client would get, and `toJSON` turns a URL or a date into text.
+    const flaw =
+      shapeFlaw(result) && shapeFlaw(isObject(result) ? JSON.parse(JSON.stringify(result)) : result);
     if (flaw) return problemOf("internal", `Returned ${flaw}`, UNUSABLE_RESULT);
     // Serialising every result twice would double the cost of large ones.
     const mayBeUnsendable = !(weighJson(result, 0) < (stdio ? MAX_STDIO_BYTES : Infinity));
@@ -75,8 +77,8 @@ export function resultDefect(result: unknown, stdio: boolean): Diagnosis | undef
 /** A blank success reads as a fault to the model, or as licence to invent the answer. */
 export function noteIfEmpty<Result>(result: Result): Result {
   const { content = [], structuredContent } = result as { content?: unknown[] } & ToolResult;
-  if (structuredContent !== undefined || isDeferred(result as ToolResult) || !content.every(isBlankItem))
-    return result;
+  const opaque = isDeferred(result as ToolResult) || "toJSON" in (result as object);
+  if (structuredContent !== undefined || opaque || !content.every(isBlankItem)) return result;
   return { ...result, content: [...content, EMPTY_NOTE] };
 }
 
@@ -89,19 +91,20 @@ function isDeferred({ task, resultType = "complete", toolResult }: ToolResult): 
   return isObject(task) || resultType !== "complete" || toolResult !== undefined;
 }
 
-function hasOtherKeys(result: Fields): boolean {
-  return Object.keys(result).some((key) => !RESULT_KEYS.includes(key));
+function otherKeys(result: Fields): string[] {
+  return Object.keys(result).filter((key) => !RESULT_KEYS.includes(key));
 }
 
 function shapeFlaw(result: unknown): string | undefined {
   if (!isObject(result) || Array.isArray(result)) return `${typeName(result)} in place of a result`;
   if (isDeferred(result)) return undefined;
-  const { content = [], structuredContent, isError } = result as ToolResult;
-  if (!Array.isArray(content)) return `${typeName(content)} as content`;
+  const { content, structuredContent, isError } = result as ToolResult;
   if (isError !== undefined && typeof isError !== "boolean") return `${typeName(isError)} as isError`;
-  if (content.length === 0 && structuredContent === undefined && hasOtherKeys(result)) {
-    return `data outside content, under ${Object.keys(result).filter((key) => !RESULT_KEYS.includes(key))}`;
+  if (content === undefined) {
+    const others = structuredContent === undefined ? otherKeys(result) : [];
+    return others.length > 0 ? `data outside content, under ${others}` : undefined;
   }
+  if (!Array.isArray(content)) return `${typeName(content)} as content`;
   const index = content.findIndex(isMalformedItem);
   return index < 0 ? undefined : `a malformed content[${index}]`;
 }
@@ -110,7 +113,7 @@ function isMalformedItem(item: { type?: unknown; text?: unknown; data?: unknown 
   const type = item?.type;
   if (type === "text") return typeof item?.text !== "string";
   if (type === "image" || type === "audio") return typeof item?.data !== "string";
-  return type === "resource" ? !textAt(item, "resource", "uri") : typeof type !== "string";
+  return type === "resource" ? textAt(item, "resource", "uri") === undefined : typeof type !== "string";
 }
 
 /** An upper bound on the bytes of `value` as JSON, or Infinity where only serialising it can tell. */

@@ -1,9 +1,8 @@
 // The error that `rethrow` hands to a framework.
-import { boundedJson } from "./bounded-json.ts";
 import { optionOf, type Call } from "./call.ts";
 import { isObject } from "./fields.ts";
-
-const MAX_RETHROWN_BYTES = 8000;
+import { REDACTED } from "./redact.ts";
+import { redactData } from "./reply.ts";
 
 /**
  * An error of the class that was thrown, since frameworks go by it: fastmcp shows only a `UserError` as
@@ -11,9 +10,9 @@ const MAX_RETHROWN_BYTES = 8000;
  */
 export function errorSaying(call: Call, text: string, thrown: unknown): Error {
   if (!(thrown instanceof Error) || optionOf(call, "mask") === "all") return new Error(text);
-  if (thrown.message === text) return thrown;
+  const copied = redactData(call, thrown);
+  if (thrown.message === text && !JSON.stringify(copied).includes(REDACTED)) return thrown;
 
-  const copied: unknown = JSON.parse(boundedJson(thrown, MAX_RETHROWN_BYTES, call.secrets));
   // A DOMException's `name` and `code` are getters that work on no other object.
   const fields = { code: undefined, ...(isObject(copied) && copied), name: thrown.name, message: text };
   const error = Object.defineProperties(new Error(text), Object.getOwnPropertyDescriptors(fields));

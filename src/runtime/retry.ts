@@ -9,6 +9,8 @@ const FIRST_BACKOFF_MS = 200;
 const RATE_LIMIT_BACKOFF_MS = 1000;
 /** Past this, the model is better served by being told how long to wait. */
 const MAX_WAIT_MS = 5000;
+/** The SDK's client gives up after 60 s, and an error in time is worth more than a result after that. */
+const CLIENT_PATIENCE_MS = 50_000;
 const LONG_STRING = 200;
 
 export function isTransient({ kind }: Diagnosis): boolean {
@@ -33,12 +35,16 @@ export function fingerprintOf(args: unknown): string | undefined {
 }
 
 /** Milliseconds until the next attempt, or undefined if there must be none. */
-export function retryDelay(call: Call, problem: Diagnosis): number | undefined {
-  if (call.attempts > retriesAllowed(call)) return undefined;
+export function retryDelay(call: Call, problem: Diagnosis, attemptStartedAt: number): number | undefined {
+  // A second run would put its questions to the user, or to the model, again.
+  if (call.attempts > retriesAllowed(call) || call.questions) return undefined;
   if (problem.waitMs !== undefined && problem.waitMs > MAX_WAIT_MS) return undefined;
 
   const backoff = (problem.kind === "rate_limit" ? RATE_LIMIT_BACKOFF_MS : FIRST_BACKOFF_MS) * call.attempts;
   // The jitter keeps calls that failed together from all coming back at once.
   const delay = (problem.waitMs ?? backoff / 2) + (Math.random() * FIRST_BACKOFF_MS) / 2;
-  return now() + delay < deadlineOf(call) ? delay : undefined;
+  const startsAt = now() + delay;
+  const endsAt = startsAt + (now() - attemptStartedAt);
+  const inTime = endsAt - call.startedAt < CLIENT_PATIENCE_MS || optionOf(call, "retry") !== undefined;
+  return inTime && startsAt < deadlineOf(call) ? delay : undefined;
 }

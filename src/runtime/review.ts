@@ -4,9 +4,9 @@ import type { Call } from "./call.ts";
 import { problemOf, type Diagnosis } from "./diagnose.ts";
 import { dig } from "./fields.ts";
 import { redactText } from "./redact.ts";
-import { errorResult, failWith } from "./reply.ts";
+import { errorResult, failWith, redactData } from "./reply.ts";
 import { noteIfEmpty, reportedFailure, resultDefect, UNUSABLE_RESULT } from "./result.ts";
-import { ENGINE_WORDING, INTERNAL_ERROR, isProtocolSignal } from "./signatures.ts";
+import { ENGINE_WORDING, INTERNAL_ERROR, isProtocolSignal, URL_ELICITATION } from "./signatures.ts";
 
 export interface RpcMessage {
   jsonrpc?: unknown;
@@ -23,7 +23,7 @@ export interface RpcMessage {
     _meta?: Record<string, unknown>;
   };
   result?: unknown;
-  error?: { code?: unknown; message?: unknown };
+  error?: { code?: unknown; message?: unknown; data?: unknown };
 }
 
 const PROTOCOL_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
@@ -81,7 +81,10 @@ export function reviewedReply(
     return result === reply.result ? reply : { ...reply, result };
   }
   if (call.reply === undefined && staysProtocolError(reply, problem)) {
-    return { ...reply, error: { ...reply.error, message: redactText(problem.message, call.secrets) } };
+    const error = { ...reply.error, message: redactText(problem.message, call.secrets) };
+    // The URL that the user must open may well hold a token.
+    if (error.data !== undefined && error.code !== URL_ELICITATION) error.data = redactData(call, error.data);
+    return { ...reply, error };
   }
   const text = call.reply !== undefined && problem === call.problem ? call.reply : failWith(call, problem);
   return failureReply(call, request, text, dig(reply.result, "_meta"));

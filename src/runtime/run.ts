@@ -88,7 +88,7 @@ function handleResult(run: HandlerRun, attempt: Attempt, result: unknown): void 
 function handleThrow(run: HandlerRun, attempt: Attempt, error: unknown): void {
   const problem = diagnose(error);
   run.thrown = error;
-  if (!isSignal(error)) return handleFailure(run, attempt, problem);
+  if (!isSignal(error, run.call.secrets)) return handleFailure(run, attempt, problem);
   run.call.running = false;
   endCall(run.call, { ...problem, kind: "rejected" });
   run.reject(error);
@@ -114,7 +114,7 @@ async function recover(run: HandlerRun, problem: Diagnosis, meta: unknown): Prom
 
   await runReconnectHook(call, problem, run.attemptStartedAt);
   const changed = run.fingerprint !== undefined && run.fingerprint !== fingerprintOf(run.invocation.args);
-  const delay = call.ended || changed ? undefined : retryDelay(call, problem);
+  const delay = call.ended || changed ? undefined : retryDelay(call, problem, run.attemptStartedAt);
   if (delay === undefined) return conclude(run, problem, meta);
   call.problem = problem;
   host.setTimeout(() => runAttempt(run), delay);

@@ -51,7 +51,7 @@ export const ENGINE_WORDING = new RegExp(
     "^Cannot (?:read|set|destructure|assign to read only|add|create|(?:re)?define|delete) (?:propert|private)",
     "^Cannot (?:convert .{1,80} to (?:object|a BigInt|a number|a string|primitive value)$|mix BigInt|use 'in')",
     " is not (?:a function|(?:async )?iterable|a constructor|valid JSON)",
-    "^Invalid (?:array|string|typed array|time|count|code point) ",
+    "^Invalid (?:(?:array|string|typed array|array buffer) length|time value$|count value: |code point )",
     "^(?:Assignment to constant|Maximum call stack|Converting circular|Do not know how to|Reduce of empty)",
     "^(?:Class constructor|Right-hand side of|Illegal invocation|URI malformed|Body is unusable|Division by zero)",
     "^Unexpected end of JSON| JSON at position | incompatible receiver | called on n| digits argument must",
@@ -63,9 +63,10 @@ export const MISUSE_CODE =
 
 export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
+export const URL_ELICITATION = -32042;
 
 /** Whether a JSON-RPC error is meant for the client itself: an unknown tool, a URL to open, a capability. */
 export function isProtocolSignal(code: unknown, message: string): boolean {
-  if (code === -32601 || code === -32042 || code === -32021) return true;
+  if (code === -32601 || code === URL_ELICITATION || code === -32021) return true;
   return code === INVALID_PARAMS && /\bunknown tool\b|\btool\b.{0,140} (?:not found|disabled)/i.test(message);
 }

@@ -1,9 +1,9 @@
 // Under stdio the server owns its process, and stdout belongs to the protocol.
 import { processState } from "./fatal.ts";
 import { dig } from "./fields.ts";
-import { host, ownProcess } from "./host.ts";
-import { stderrState, writeToStderr } from "./log-output.ts";
+import { builtin, host, ownProcess } from "./host.ts";
 import { shared } from "./shared.ts";
+import { stderrState, writeToStderr } from "./stderr.ts";
 
 /** `sending` is true while a tapped transport writes a message. */
 export const stdoutState = shared("stdout", () => ({ sending: false }));
@@ -19,13 +19,17 @@ export function claimStdio(): void {
   const { stdout, stderr, platform } = ownProcess ?? {};
   if (processState.ownsStdio || !stdout) return;
   processState.ownsStdio = true;
-  stderrState.direct = stderr?.fd === 2 && !stderr.isTTY && platform !== "win32";
+  stderrState.direct = stderr?.fd === 2 && !stderr.isTTY && !!builtin("node:fs") && platform !== "win32";
 
   const write = stdout.write.bind(stdout);
+  let midMessage = false;
   stdout.write = (chunk, ...rest) => {
     if (stdoutState.sending) return write(chunk, ...rest);
-    const text = String(chunk);
-    if (isProtocolMessage(text)) return write(chunk, ...rest);
+    const text = typeof chunk === "string" ? chunk : host.Buffer.from(chunk as Uint8Array).toString();
+    // A message's newline may come in a write of its own.
+    const passes = isProtocolMessage(text) || (midMessage && /^\r?\n$/.test(text));
+    midMessage = passes && !text.endsWith("\n");
+    if (passes) return write(chunk, ...rest);
     if (text) stderrState.midLine = !text.endsWith("\n");
     writeToStderr(chunk as string | Uint8Array);
     const done = rest.find((argument) => typeof argument === "function") as (() => void) | undefined;

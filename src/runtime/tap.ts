@@ -1,6 +1,6 @@
 // The tap on a server's transport. It sees each call as the client sent it, and each reply as it leaves.
-import { newAttempt, runIn } from "./attempt.ts";
-import { endCall, type ServerSettings } from "./call.ts";
+import { currentAttempt, newAttempt, runIn } from "./attempt.ts";
+import { endCall, type Call, type ServerSettings } from "./call.ts";
 import { forgetTools, learnTools, newCatalog } from "./catalog.ts";
 import { forgetEnvironment } from "./environment.ts";
 import { closeExchange, openExchange, type Tap } from "./exchange.ts";
@@ -58,6 +58,7 @@ function tapIncoming(tap: Tap, message: RpcMessage, extra: unknown): unknown {
     const { call } = openExchange(tap, message, extra);
     return runIn((call.attempt = newAttempt(call)), () => tap.toServer(message, extra));
   }
+  if (method === undefined) closeQuestion(tap, id);
   if (method === "initialize") {
     tap.stateless = false;
     forgetEnvironment();
@@ -87,9 +88,26 @@ function tapOutgoing(tap: Tap, message: RpcMessage, options: unknown): unknown {
   } else if (method === "notifications/progress") {
     const token = message.params?.progressToken;
     tap.calls.forEach(({ call, request }) => {
-      const related = request.id === dig(options, "relatedRequestId");
-      if (related || request.params?._meta?.["progressToken"] === token) call.progressAt = now();
+      if (token !== undefined && request.params?._meta?.["progressToken"] === token) call.progressAt = now();
     });
+    const call = callBehind(tap, options);
+    if (call) call.progressAt = now();
+  } else if (method === "elicitation/create" || method === "sampling/createMessage") {
+    const call = callBehind(tap, options);
+    if (call) (call.questions ??= new Set()).add(id);
+  } else if (method === "notifications/cancelled") {
+    closeQuestion(tap, message.params?.requestId);
   }
   return tap.toClient(message, options);
+}
+
+/** A message sent through the server, and not the handler's context, names no request. */
+function callBehind(tap: Tap, options: unknown): Call | undefined {
+  return tap.calls.get(dig(options, "relatedRequestId"))?.call ?? currentAttempt()?.call;
+}
+
+function closeQuestion(tap: Tap, id: unknown): void {
+  tap.calls.forEach(({ call }) => {
+    if (call.questions?.delete(id)) call.progressAt = now();
+  });
 }

@@ -71,6 +71,15 @@ describe.each([
     },
   );
 
+  test("nor are the arguments cleared when it parses a part of them, or what one action needs", async () => {
+    const tools = toolOf(objectOf({ action: {}, title: { type: "string" }, data: { type: "object" } }));
+    const schema = z.object({ title: z.string() });
+    const { call } = await serveDispatcher(tools, (args) => schema.parse(args.data ?? args));
+    for (const args of [{ action: "create" }, { data: { title: 7 } }]) {
+      expect((await call(args)).text).toMatch(/^Validation failed\. title: /);
+    }
+  });
+
   test("without a schema to go by, the issues are given and nobody is blamed", async () => {
     const events = captureLog();
     const reply = await harden("tool", (args) => z.object({ id: z.number() }).parse(args))({});
@@ -88,6 +97,26 @@ test("a spelling that the schema renames on purpose is accepted", async () => {
   expect((await call({ file_path: "a.txt" })).text).toBe("a.txt");
 });
 
+test("so is a renamed list, at any depth", async () => {
+  const rename = ({ file_paths, ...rest }) => ({ filePaths: file_paths, ...rest });
+  const inputSchema = {
+    job: z4.preprocess(rename, z4.object({ filePaths: z4.array(z4.string()).optional() })),
+  };
+  const { call } = await serveTool(({ job }) => text(job.filePaths[0]), { config: { inputSchema } });
+  expect((await call({ job: { file_paths: ["a.txt"] } })).text).toBe("a.txt");
+});
+
+test("an argument that is not JSON is named, and an upstream reply that is not is still a bug", async () => {
+  const { call } = await serveDispatcher(
+    [],
+    ({ filter }) => JSON.parse(filter) && JSON.parse("404 page not found"),
+  );
+  expect((await call({ table: "orders", filter: "{a:1}" })).text).toBe(
+    'Invalid arguments:\n- `filter`: expected valid JSON (there is a mistake at position 1), got string "{a:1}".',
+  );
+  expect((await call({ since: "2026-01-01", filter: "{}" })).line.error.kind).toBe("internal");
+});
+
 describe("a low-level server", () => {
   test.each([
     ["a type that its handler copes with", ORDER, { id: "7" }],
@@ -95,6 +124,13 @@ describe("a low-level server", () => {
     ["a near miss beside the real name", ORDER, { id: 7, limit: 1, limt: 1 }],
     ["a near miss where any name is allowed", { ...ORDER, additionalProperties: true }, { id: 7, limt: 1 }],
     ["a required field that has a default", objectOf({ page: { default: 1 } }, ["page"]), {}],
+    ["a required field that may be null", objectOf({ page: { type: ["number", "null"] } }, ["page"]), {}],
+    ["the same as a union", objectOf({ page: { anyOf: [ORDER, { type: "null" }] } }, ["page"]), {}],
+    [
+      "a near miss that a pattern allows",
+      { ...ORDER, patternProperties: { "^limit\\d$": {} }, additionalProperties: false },
+      { id: 7, limit2: 1 },
+    ],
     ["a missing nested field", objectOf({ order: ORDER }), { order: {} }],
     ["a malformed schema", { type: "object", properties: { id: { anyOf: 3 } }, required: true }, { id: 7 }],
     ["a schema that refers to itself", objectOf({ id: { anyOf: [{ $ref: "#/properties/id" }] } }), { id: 7 }],

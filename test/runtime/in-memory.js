@@ -21,7 +21,7 @@ export async function serve(server, { stateless = false, ...options } = {}) {
   const [near, far] = InMemoryTransport.createLinkedPair();
   // A client that has a session skips `initialize`, so the server sees what one built per request does.
   if (stateless) near.sessionId = "resumed";
-  const client = new Client(INFO);
+  const client = new Client(INFO, { capabilities: { elicitation: {} } });
   await server.connect(far);
   await client.connect(near);
   onTestFinished(() => client.close());

@@ -149,6 +149,20 @@ test("under stdio, the console goes to stderr and a hand-written message does no
   });
 });
 
+test("a hand-written message may be bytes, and its newline may follow", () => {
+  const message = JSON.stringify({ jsonrpc: "2.0", id: 9, result: { content: [{ text: "by hand" }] } });
+  const project = serverWith(
+    `tool("talks", () => { process.stdout.write(new TextEncoder().encode('${message}')); process.stdout.write("\\n"); return text("ok"); });`,
+  );
+  expect(runCalls(project, ["talks"]).texts).toEqual(["ok", "by hand"]);
+});
+
+test("with harden alone, a hung call does not keep the process alive after its client", () => {
+  const project = projectWith(`harden("tool", () => new Promise(() => {}))({}, new AbortController());`);
+  const { status, stderr } = runNode(project, ["index.mjs"], { env: { MCP_HARDEN_TIMEOUT_MS: "20000" } });
+  expect([status, logLines(stderr)[0].error.message]).toEqual([0, "The process exited with code 0"]);
+});
+
 test("a CommonJS copy and an ES module copy act as one", () => {
   const project = serverWith(`
     const other = (await import("./mcp-harden.cjs")).default;
@@ -167,8 +181,8 @@ test("a CommonJS copy and an ES module copy act as one", () => {
 describe("stderr", () => {
   const CALLS = 3000;
 
-  async function floodedServer(prepare) {
-    const child = spawn(process.execPath, ["index.mjs"], { cwd: serverWith() });
+  async function floodedServer(prepare, code) {
+    const child = spawn(process.execPath, ["index.mjs"], { cwd: serverWith(code) });
     onTestFinished(() => child.kill());
     prepare(child.stderr);
     let replies = 0;
@@ -190,6 +204,18 @@ describe("stderr", () => {
     const events = logLines(stderr);
     expect(events.at(-1).event).toBe("dropped");
     expect(events.reduce((sum, { count = 1 }) => sum + count, 0)).toBe(CALLS);
+  });
+
+  test.each([
+    ["by itself", ""],
+    [
+      "after a child process has shared it",
+      `process.stderr.write(""); (await import("node:child_process")).execSync("exit", { stdio: ["ignore", "ignore", "inherit"] });`,
+    ],
+  ])("never read, it lets the server answer and then exit, %s", async (_case, code) => {
+    const child = await floodedServer((stderr) => stderr.pause(), code);
+    child.stdin.end();
+    expect((await once(child, "exit"))[0]).toBe(0);
   });
 
   test("closed, it fails no call", async () => {

@@ -1,8 +1,10 @@
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { failure, harden } from "../../src/runtime/index.ts";
 import { captureLog, reset, serveDispatcher, serveTool, text, throwing } from "./in-memory.js";
 
 const READ = { inputSchema: {}, annotations: { readOnlyHint: true } };
+const FOREVER = { timeout: 2 ** 30 };
 const never = () => new Promise(() => {});
 const limited = (seconds) =>
   Object.assign(new Error("Slow down"), { status: 429, headers: { "retry-after": seconds } });
@@ -91,6 +93,26 @@ describe("retries", () => {
     expect((await call()).line).toMatchObject({ attempts: 1, error: { kind: "rate_limit" } });
   });
 
+  test.each([
+    [undefined, 1],
+    [{ retry: true }, 3],
+  ])(
+    "a 30 s attempt with options %j is made %i times, since clients wait 60 s",
+    async (options, attempts) => {
+      useFakeClock();
+      const handler = () => new Promise((_resolve, reject) => setTimeout(reject, 30_000, reset()));
+      const calling = (await serveTool(handler, { config: READ, options })).call({}, FOREVER);
+      await vi.advanceTimersByTimeAsync(100_000);
+      expect((await calling).line.attempts).toBe(attempts);
+    },
+  );
+
+  test("a repeated write that is then turned down may still have been made", async () => {
+    const handler = vi.fn(throwing(new Error("No such order"))).mockRejectedValueOnce(reset());
+    const { call } = await serveTool(handler, { config: { annotations: { idempotentHint: true } } });
+    expect((await call()).text).toMatch(/^No such order\n.*attempt 2.*may have been made/);
+  });
+
   test("there is none after a cancellation", async () => {
     useFakeClock();
     const handler = vi.fn(throwing(reset()));
@@ -106,8 +128,6 @@ describe("retries", () => {
 });
 
 describe("the deadline", () => {
-  const FOREVER = { timeout: 2 ** 30 };
-
   test("logs a slow call at 30 s, and at 10 minutes replies and aborts the signal", async () => {
     useFakeClock();
     let signal;
@@ -179,6 +199,38 @@ describe("the deadline", () => {
     finish(text("late"));
     await client.ping();
     expect([lines().length, client.onerror.mock.calls]).toEqual([1, []]);
+  });
+});
+
+describe("a call that asks the user", () => {
+  const QUESTION = { message: "Go on?", requestedSchema: { type: "object", properties: {} } };
+
+  async function serveAsking(answer, afterwards, options) {
+    useFakeClock();
+    const handler = async () => afterwards(await served.server.server.elicitInput(QUESTION));
+    const served = await serveTool(handler, { config: READ, options });
+    served.client.setRequestHandler(ElicitRequestSchema, answer);
+    return served;
+  }
+  const acceptAfter = (ms) => () => new Promise((resolve) => setTimeout(resolve, ms, { action: "accept" }));
+
+  test("has no deadline while it waits", async () => {
+    const calling = (await serveAsking(acceptAfter(5500), () => text("done"), { timeoutMs: 1000 })).call();
+    await vi.advanceTimersByTimeAsync(5500);
+    expect((await calling).text).toBe("done");
+  });
+
+  test("has one again after the answer", async () => {
+    const calling = (await serveAsking(acceptAfter(5500), never, { timeoutMs: 1000 })).call();
+    await vi.advanceTimersByTimeAsync(6500);
+    expect((await calling).line).toMatchObject({ latencyMs: 6500, error: { kind: "timeout" } });
+  });
+
+  test.each([never, acceptAfter(1)])("never asks again: %s", async (answer) => {
+    const asked = vi.fn(answer);
+    const calling = (await serveAsking(asked, throwing(reset()), { retry: true })).call({}, FOREVER);
+    await vi.advanceTimersByTimeAsync(200_000);
+    expect([(await calling).line.outcome, asked.mock.calls.length]).toEqual(["failed", 1]);
   });
 });
 

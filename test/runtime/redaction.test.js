@@ -1,9 +1,10 @@
-import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { CallToolRequestSchema, CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { failure } from "../../src/runtime/index.ts";
+import { failure, harden } from "../../src/runtime/index.ts";
 import { redactText } from "../../src/runtime/redact.ts";
-import { serveDispatcher, serveTool, text, throwing } from "./in-memory.js";
+import { captureLog, INFO, serve, serveDispatcher, serveTool, text, throwing } from "./in-memory.js";
 
 const SECRET = "Zq8planted4Secret";
 const redact = (value) => redactText(value, { known: [] });
@@ -27,6 +28,14 @@ const DISGUISES = [
   `{ password: '${SECRET}' }`,
   `X-Api-Key: ${SECRET}`,
   `Cookie: theme=dark; session=${SECRET}`,
+  `Cookies=${SECRET}`,
+  `password   = ${SECRET}`,
+  `encryption_key: ${SECRET}`,
+  `CREATE ROLE ann WITH PASSWORD '${SECRET}'`,
+  `ALTER USER ann IDENTIFIED WITH caching_sha2_password BY '${SECRET}'`,
+  `Command failed: vault login --token ${SECRET} --quiet`,
+  `Command failed: mysql --password "two words ${SECRET}"`,
+  `Command failed: curl -s -u ann:${SECRET} example.com`,
   `ghp_${SECRET}`,
   `sk-proj-${SECRET}`,
   `eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOjF9.${SECRET}`,
@@ -45,6 +54,13 @@ test.each(DISGUISES)("a secret is found in %j", (disguise) => {
 
 test.each([
   "Unexpected token: }",
+  "Cannot refresh token: invalid_grant",
+  "Cannot get access token: Error: the grant was revoked",
+  "Cannot get access token: 401 Unauthorized",
+  "Invalid token: Token has expired",
+  "Cannot read credentials: ENOENT: no such file",
+  "Invalid password: must have 8 characters",
+  "Use the Bearer scheme, or pass --token to sign in",
   "max_tokens=4096 is over the limit",
   "See https://example.com:8443/users/a@b.c",
   'Set GITHUB_TOKEN: see {"docs":"https://example.com","owner":"a@b.c"}',
@@ -68,6 +84,9 @@ test.each([
   "sk-",
   "-----BEGIN PRIVATE KEY",
   "?sig",
+  "--",
+  "--token ",
+  "curl ",
   ":",
 ])("10 MB of %j are redacted in one pass", (unit) => {
   // At this size, anything worse than linear would take hours, and so exceed the test's time limit.
@@ -99,7 +118,82 @@ test("secret arguments are hidden by name, and wherever the call repeats them", 
   });
 });
 
-test("so are those that come after more arguments than the log takes", async () => {
+test.each([
+  { headers: [{ name: "X-Api-Key", value: SECRET }] },
+  { key: "DB_PASSWORD", value: SECRET },
+  { credentials: { aws: { id: SECRET } } },
+  { pin: SECRET.slice(0, 4), db_pass: SECRET },
+  { cookies: [{ name: "sid", value: SECRET }] },
+  { privateKeyHex: SECRET },
+  { mnemonic: SECRET },
+])("so is the one in %j", async (args) => {
+  const { text, line } = await (await serveDispatcher([], throwing(new Error(`Bad ${SECRET}`)))).call(args);
+  expect(text).toBe("Bad [redacted]");
+  expect(JSON.stringify(line)).not.toContain(SECRET.slice(4));
+});
+
+test("the name of a secret is none, and that of a scheme hides no other token", async () => {
+  stubEnv("SECRET_NAME", "billing");
+  stubEnv("JIRA_PROJECT_KEY", "BACKEND");
+  const error = new Error(`No orders in billing or BACKEND for Bearer ${SECRET}`);
+  const args = { secretName: "orders", nextPageToken: "page2", auth: { type: "Bearer" } };
+  const { text, line } = await (await serveDispatcher([], throwing(error))).call(args);
+  expect(text).toBe("No orders in billing or BACKEND for Bearer [redacted]");
+  expect(line.args).toEqual({ ...args, auth: "[redacted]" });
+});
+
+test.each([
+  { requestInfo: { headers: { authorization: `Bearer ${SECRET}` } } },
+  { http: { req: new Request("http://127.0.0.1/", { headers: { "x-api-key": SECRET } }) } },
+])("the credential in the caller's own headers is hidden: %#", async (context) => {
+  captureLog();
+  const reply = await harden("tool", throwing(new Error(`Bad ${SECRET}`)))({}, context);
+  expect(reply.content[0].text).toBe("Bad [redacted]");
+});
+
+test("another service's error with a protocol code is redacted like any other", async () => {
+  const errors = [
+    Object.assign(new Error(`No such method at https://rpc.example.com/?key=${SECRET}`), { code: -32601 }),
+    Object.assign(new Error("No such method"), { code: -32601, data: { token: SECRET } }),
+  ];
+  for (const error of errors) {
+    const unwrapped = new Server(INFO, { capabilities: { tools: {} } });
+    unwrapped.setRequestHandler(CallToolRequestSchema, throwing(error));
+    const servers = [await serveTool(throwing(error)), await serveDispatcher([], throwing(error))];
+    for (const { call } of [...servers, await serve(unwrapped)]) {
+      const seen = JSON.stringify(await call().catch(({ message, data }) => ({ message, data })));
+      expect([seen.includes("No such method"), seen.includes(SECRET)]).toEqual([true, false]);
+    }
+  }
+});
+
+test("a secret on the command line is hidden", async () => {
+  const flags = ["--api-key", "firstSecret1", "--token=secondSecret2", "mysql://app:thirdSecret3@db"];
+  process.argv.push(...flags);
+  onTestFinished(() => void process.argv.splice(-flags.length));
+  const { call } = await serveTool(throwing(new Error("firstSecret1 secondSecret2 thirdSecret3")));
+  expect((await call()).text).toBe("[redacted] [redacted] [redacted]");
+});
+
+test.each([
+  ["AWS_SECRET_ACCESS_KEY", "/Jalr7XUtnFEMI/K7MDENG/bPxRfiCYzq8PLANTED", undefined],
+  ["SLACK_WEBHOOK_URL", "https://hooks.example.com/T0/B0/zq8planted", undefined],
+  ["API_KEYS", `first-key,${SECRET}`, SECRET],
+  ["DATABASE_URL", "postgres://app:zq8%40planted@db", "zq8@planted"],
+  ["DB_PASSWORD", "zq8@planted", "zq8%40planted"],
+])("%s=%s is hidden in the form that an error quotes", async (name, value, quoted = value) => {
+  stubEnv(name, value);
+  expect((await (await serveTool(throwing(new Error(`Bad ${quoted}`)))).call()).text).toBe("Bad [redacted]");
+});
+
+test("an outage's text loses its addresses, and nothing that only looks like one", async () => {
+  const error = new Error("ECONNRESET from [::1]:5432 and db:5432 in std::io::Error, at run.ts:12");
+  expect((await (await serveTool(throwing(error))).call()).text).toContain(
+    "from [address] and [address] in std::io::Error, at run.ts:12",
+  );
+});
+
+test("secret arguments are hidden also after more arguments than the log takes", async () => {
   const { call } = await serveDispatcher([], ({ password }) =>
     Promise.reject(new Error(`${password} is wrong`)),
   );

@@ -77,6 +77,8 @@ describe("harden alone", () => {
     );
     expect(copy).toBeInstanceOf(UserError);
     expect(copy).toMatchObject({ message: "Bad password=[redacted]", extras: { token: "[redacted]" } });
+    const quiet = Object.assign(new UserError("No order"), { extras: { token: "abcd" } });
+    expect(await rethrown(quiet)).toMatchObject({ extras: { token: "[redacted]" } });
     expect(await rethrown(new DOMException("Late", "TimeoutError"))).toMatchObject({
       name: "TimeoutError",
       code: 23,
@@ -124,6 +126,36 @@ describe("failure", () => {
     );
   });
 });
+
+describe("an odd but valid result", () => {
+  const dispatch = (result) => {
+    captureLog();
+    return harden(() => result)({ method: "tools/call", params: { name: "tool" } });
+  };
+
+  test.each([
+    { content: [{ type: "resource", resource: { uri: new URL("file:///a"), text: "a" } }] },
+    { content: [{ type: "resource", resource: { uri: "", text: "a" } }] },
+    text(new Date(0)),
+    { rows: [], toJSON: () => text("no rows") },
+  ])("%j passes", async (result) => {
+    expect(await dispatch(result)).toBe(result);
+  });
+
+  test("an empty list with fields of the author's own is a success", async () => {
+    expect(await dispatch({ content: [], total: 0 })).toEqual({
+      ...text(expect.stringContaining("empty")),
+      total: 0,
+    });
+  });
+});
+
+test.each(["Invalid time range", "Invalid string format", "Invalid array of ids"])(
+  "the author's RangeError %j keeps its text",
+  async (message) => {
+    expect((await (await serveTool(throwing(new RangeError(message)))).call()).text).toBe(message);
+  },
+);
 
 describe("wrappers that meet", () => {
   test("a handler hardened twice keeps its options, and is retried and logged once", async () => {
