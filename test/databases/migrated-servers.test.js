@@ -1,6 +1,6 @@
 // Small servers as people write them, migrated by the real command or wired by hand.
 import { describe, expect, test } from "vitest";
-import { makeProject, migrate, readFile, ROOT, runCli, runNode } from "../support/project.js";
+import { makeProject, migrate, readFile, ROOT, runCli, runNode, writeFiles } from "../support/project.js";
 import { useDatabase, useProxy } from "./driver-suite.js";
 import { startServer } from "./server-process.js";
 
@@ -101,6 +101,26 @@ const { run } = store;`);
   await mysql.stop();
   await mysql.start();
   expect(await server.succeeds("run")).toBe(answer);
+});
+
+test("a client that a function of another file opens", async () => {
+  const project = projectWith(`import { open } from "./db.js";
+const db = await open(process.argv[2]);
+const run = async (sql) => (await db.query(sql)).rows;`);
+  writeFiles(project, {
+    "package.json": { type: "module", dependencies: { "@modelcontextprotocol/sdk": "^1.0.0", pg: "^8.0.0" } },
+    "db.js": `import pg from "pg";
+export async function open(url) {
+  const client = new pg.Client(url);
+  await client.connect();
+  return client;
+}`,
+  });
+  const { proxy, server } = await start(migrate(project), postgres);
+  await proxy.refuse();
+  await server.fails("run");
+  proxy.restore();
+  await server.succeeds("run");
 });
 
 test("a Redis server that is down at start-up still stops the process", async () => {

@@ -226,6 +226,26 @@ test("a mysql2 query with a callback that waits for a reconnect leaves no reject
   expect([rows, await returned]).toEqual([[{ n: 1 }], undefined]);
 });
 
+test.each([
+  ...NODE_REDIS.map(([name, { createClient }]) => [
+    name,
+    (url) => createClient({ url, socket: { reconnectStrategy: false } }),
+  ]),
+  ["ioredis", (url) => new Redis(url, { lazyConnect: true, retryStrategy: () => null })],
+])("%s that has given up comes back in the database that was selected", async (_, make) => {
+  const proxy = await useProxy(databases.redis);
+  const cache = reconnecting(() => make(databases.redis.url(proxy.port)));
+  await cache.on("error", () => {}).connect();
+  onTestFinished(() => cache.disconnect());
+  await cache.select(3);
+  await proxy.refuse();
+  await expect(cache.ping()).rejects.toThrow();
+  await expect(cache.ping()).rejects.toThrow();
+  proxy.restore();
+  const info = await (cache.call?.("CLIENT", "INFO") ?? cache.sendCommand(["CLIENT", "INFO"]));
+  expect(String(info)).toContain(" db=3 ");
+});
+
 test("a needless connect() leaves a working ioredis client alone", async () => {
   const cache = reconnecting(() => new Redis(databases.redis.url()));
   onTestFinished(() => cache.disconnect());

@@ -63,6 +63,20 @@ test("a send in an outage fails and is not delivered later", async () => {
   await expect.poll(() => received).toEqual(["found"]);
 });
 
+test("a heartbeat with no callback survives an outage, and reopens the socket after it", async () => {
+  const { socket, proxy, cut, send } = await connectToEcho();
+  const unhandled = vi.fn();
+  process.on("unhandledRejection", unhandled);
+  onTestFinished(() => process.off("unhandledRejection", unhandled));
+  await cut(proxy.refuse);
+  socket.ping();
+  await expect(send("lost")).rejects.toThrow();
+  proxy.restore();
+  socket.ping();
+  await expect.poll(() => socket.readyState, { timeout: 30_000 }).toBe(WebSocket.OPEN);
+  expect(unhandled).not.toHaveBeenCalled();
+});
+
 test("a handshake that gets no answer is given up and closed", async () => {
   const { proxy, cut, send } = await connectToEcho({ timeoutMs: 200 });
   await cut();

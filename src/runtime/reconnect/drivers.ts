@@ -48,6 +48,8 @@ export interface ConnectionDriver {
   sends(method: string, client: object): boolean;
   /** A function as last argument receives the answer. */
   callbacks?: boolean;
+  /** Its methods return nothing, so nobody is there to catch a promise. */
+  unawaited?: boolean;
   /** Whether the caller expects a stream at once, so that the request cannot wait. */
   streams?(args: unknown[]): boolean;
   /** Requests are SQL, so transactions and session settings can be seen. */
@@ -169,6 +171,7 @@ export const CONNECTION_DRIVERS: ConnectionDriver[] = [
     lossEvents: ["error", "close"],
     sends: (method) => /^(send|ping|pong)$/.test(method),
     callbacks: true,
+    unawaited: true,
     opened: "open",
     ready: (client) => client.readyState === 1 || nextEvent(client, "open"),
     drop: (client) => client.terminate(),

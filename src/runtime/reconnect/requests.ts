@@ -64,7 +64,7 @@ function sendLater(
   send: (pin: Pin) => unknown,
 ): Promise<unknown> {
   const attempt = currentAttempt();
-  return sessionFor(keeper, attempt).then(
+  const answer = sessionFor(keeper, attempt).then(
     (session) => {
       const result = send(pinTo(keeper, session, attempt));
       // What mysql2 returns beside a callback has a `then` that throws.
@@ -76,6 +76,13 @@ function sendLater(
       return refuseRequest(keeper, args, error);
     },
   );
+  return handOver(keeper, args, answer);
+}
+
+/** With no callback, ws drops what it cannot send. A rejection in its place would stop the server. */
+function handOver(keeper: Keeper, args: unknown[], answer: Promise<unknown>): Promise<unknown> {
+  if (keeper.driver.unawaited && !callbackOf(keeper, args)) answer.catch(() => undefined);
+  return answer;
 }
 
 /** A call that carried on after `error` would write outside the transaction or session that it counts on. */
@@ -118,5 +125,5 @@ export function callbackOf({ driver }: Keeper, args: unknown[]): DriverCallback 
 function refuseRequest(keeper: Keeper, args: unknown[], error: unknown): Promise<unknown> {
   if (keeper.driver.streams?.(args)) throw error;
   const config = keeper.driver.sql ? (args[0] as { callback?: DriverCallback } | undefined) : undefined;
-  return Promise.reject(error).catch(callbackOf(keeper, args) ?? config?.callback);
+  return handOver(keeper, args, Promise.reject(error).catch(callbackOf(keeper, args) ?? config?.callback));
 }
