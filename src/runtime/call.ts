@@ -63,6 +63,8 @@ export interface Call {
   /** The ids of its unanswered elicitation and sampling requests. Undefined until it makes one. */
   questions: Set<unknown> | undefined;
   timer: HostTimer | undefined;
+  /** Whether the handler's result had `content`. The SDK adds an empty one to any that has none. */
+  gaveContent: boolean;
   unknownArgs: string[] | undefined;
   reconnected: string[] | undefined;
   /** Why the last failed attempt failed. */
@@ -101,6 +103,7 @@ export function openCall(tool: string, args: unknown, server?: ServerSettings): 
     progressAt: startedAt,
     questions: undefined,
     timer: undefined,
+    gaveContent: false,
     unknownArgs: undefined,
     reconnected: undefined,
     problem: undefined,

@@ -52,11 +52,13 @@ function resultText(call: Call, result: unknown): string {
 }
 
 /** Why a success cannot reach the model as it is. */
-export function resultDefect(result: unknown, stdio: boolean): Diagnosis | undefined {
+export function resultDefect({ link, gaveContent }: Call, result: unknown): Diagnosis | undefined {
+  const stdio = link?.stdio;
   try {
     // What counts is what the client would get, and `toJSON` turns a URL or a date into text.
     const flaw =
-      shapeFlaw(result) && shapeFlaw(isObject(result) ? JSON.parse(JSON.stringify(result)) : result);
+      shapeFlaw(result, gaveContent) &&
+      shapeFlaw(isObject(result) ? JSON.parse(JSON.stringify(result)) : result, gaveContent);
     if (flaw) return problemOf("internal", `Returned ${flaw}`, UNUSABLE_RESULT);
     // Serialising every result twice would double the cost of large ones.
     const mayBeUnsendable = !(weighJson(result, 0) < (stdio ? MAX_STDIO_BYTES : Infinity));
@@ -95,16 +97,15 @@ function otherKeys(result: Fields): string[] {
   return Object.keys(result).filter((key) => !RESULT_KEYS.includes(key));
 }
 
-function shapeFlaw(result: unknown): string | undefined {
+function shapeFlaw(result: unknown, gaveContent: boolean): string | undefined {
   if (!isObject(result) || Array.isArray(result)) return `${typeName(result)} in place of a result`;
   if (isDeferred(result)) return undefined;
-  const { content, structuredContent, isError } = result as ToolResult;
+  const { content = [], structuredContent, isError } = result as ToolResult;
   if (isError !== undefined && typeof isError !== "boolean") return `${typeName(isError)} as isError`;
-  if (content === undefined) {
-    const others = structuredContent === undefined ? otherKeys(result) : [];
-    return others.length > 0 ? `data outside content, under ${others}` : undefined;
-  }
   if (!Array.isArray(content)) return `${typeName(content)} as content`;
+  const strays =
+    gaveContent || content.length > 0 || structuredContent !== undefined ? [] : otherKeys(result);
+  if (strays.length > 0) return `data outside content, under ${strays}`;
   const index = content.findIndex(isMalformedItem);
   return index < 0 ? undefined : `a malformed content[${index}]`;
 }

@@ -36,7 +36,7 @@ const SDK_RESULT_COMPLAINT =
 export function reviewReply(call: Call, reply: RpcMessage): Diagnosis | undefined {
   const { error, result } = reply;
   const failed = error !== undefined || (result as { isError?: unknown } | undefined)?.isError === true;
-  if (!failed) return resultDefect(result, call.link?.stdio === true);
+  if (!failed) return resultDefect(call, result);
   if (call.reply !== undefined) return call.problem;
 
   const text = error ? String(error.message) : (reportedFailure(call, result, undefined)?.shown ?? "");

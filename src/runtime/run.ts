@@ -73,8 +73,9 @@ function handleResult(run: HandlerRun, attempt: Attempt, result: unknown): void 
   const { call } = run;
   run.returned = true;
   try {
+    call.gaveContent = dig(result, "content") !== undefined;
     const problem =
-      reportedFailure(call, result, attempt) ?? (run.judgesResult ? resultDefect(result, false) : undefined);
+      reportedFailure(call, result, attempt) ?? (run.judgesResult ? resultDefect(call, result) : undefined);
     if (problem) return handleFailure(run, attempt, problem, dig(result, "_meta"));
     run.resolve(run.judgesResult ? noteIfEmpty(result) : result);
   } catch (error) {

@@ -143,10 +143,10 @@ describe("an odd but valid result", () => {
   });
 
   test("an empty list with fields of the author's own is a success", async () => {
-    expect(await dispatch({ content: [], total: 0 })).toEqual({
-      ...text(expect.stringContaining("empty")),
-      total: 0,
-    });
+    const result = { content: [], total: 0 };
+    const expected = { ...text(expect.stringContaining("empty")), total: 0 };
+    expect(await dispatch(result)).toEqual(expected);
+    expect((await (await serveTool(() => result)).call()).reply).toEqual(expected);
   });
 });
 
