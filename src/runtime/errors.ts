@@ -40,12 +40,12 @@ export function failure<Result>(error: unknown, result: Result): Result {
   }
   if (result instanceof Promise) return result.then((settled) => failure(error, settled)) as Result;
 
-  const content = result["content"];
-  const isResult = Array.isArray(content) && !(result instanceof Error);
-  // A copy, because the author may return one constant from several places.
-  const flagged = isResult ? { ...result, isError: true } : result;
+  // Copies, because the author may return one constant from several places.
+  const items = result instanceof Error ? undefined : result["content"];
+  const content = Array.isArray(items) ? items.slice() : undefined;
+  const flagged = content ? { ...result, content, isError: true } : result;
   if (flagged !== error) caughtErrors.set(flagged, { error });
-  if (isResult) caughtErrors.set(content, { error });
+  if (content) caughtErrors.set(content, { error });
   return flagged;
 }
 

@@ -126,10 +126,12 @@ function takeCall(
 
   return new Promise((resolve, reject) => {
     const run: HandlerRun = { call, invocation, invoke, judgesResult, resolve, reject, attemptStartedAt: 0 };
-    call.abandon = (reason) => {
+    // V8 takes a function written as `a.b = () => …` for long-lived, and would keep the call's data with it.
+    function abandon(reason: Error): void {
       settleAsFailure(run);
       abort?.(reason);
-    };
+    }
+    call.abandon = abandon;
     startRun(run);
   });
 }

@@ -48,11 +48,13 @@ export function hardenServer<Server extends object>(server: Server, options?: Ha
 function tapOnStart(transport: ServerTransport, settings: ServerSettings): void {
   const { start } = transport;
   if (!start) return;
-  transport.start = () => {
-    transport.start = start;
-    tapOnce(transport, settings);
-    return transport.start();
-  };
+  Object.assign(transport, {
+    start() {
+      transport.start = start;
+      tapOnce(transport, settings);
+      return transport.start();
+    },
+  });
 }
 
 function tapOnce(transport: ServerTransport, settings: ServerSettings): void {

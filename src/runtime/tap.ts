@@ -42,13 +42,16 @@ export function tapTransport(transport: ServerTransport, server: ServerSettings)
     forgetEnvironment();
   }
 
-  transport.onmessage = (message, extra) => tapIncoming(tap, message, extra);
-  transport.send = (message, options) => tapOutgoing(tap, message, options);
-  transport.onclose = (...args) => {
-    tap.calls.forEach(({ call }) => endCall(call, "cancelled"));
-    tap.calls.clear();
-    return onclose?.apply(transport, args);
-  };
+  // Not `transport.send = () => …`, which V8 takes for long-lived: a server may last one request.
+  Object.assign<ServerTransport, ServerTransport>(transport, {
+    onmessage: (message, extra) => tapIncoming(tap, message, extra),
+    send: (message, options) => tapOutgoing(tap, message, options),
+    onclose(...args) {
+      tap.calls.forEach(({ call }) => endCall(call, "cancelled"));
+      tap.calls.clear();
+      return onclose?.apply(transport, args);
+    },
+  });
 }
 
 function tapIncoming(tap: Tap, message: RpcMessage, extra: unknown): unknown {

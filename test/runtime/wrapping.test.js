@@ -120,6 +120,16 @@ describe("failure", () => {
     },
   );
 
+  test("leaves no trace on a constant that a later call returns", async () => {
+    const FAILED = { ...text("Failed"), isError: true };
+    const handler = vi.fn(() => FAILED).mockImplementationOnce(() => failure(reset(), FAILED));
+    const { call } = await serveTool(handler);
+    expect([(await call()).line.error.kind, (await call()).line.error.kind]).toEqual([
+      "connection",
+      "rejected",
+    ]);
+  });
+
   test("fills a blank result with the error's message", async () => {
     expect((await (await serveTool(() => failure(new Error("No order"), { content: [] }))).call()).text).toBe(
       "No order",
