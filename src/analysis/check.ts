@@ -1,5 +1,8 @@
 import type { SourceFile, SourceText } from "./source-file.ts";
 
+/** What stands before a check's name in a rule's id. */
+export const RULE_PREFIX = "mcp-harden/";
+
 export type Range = readonly [start: number, end: number];
 
 /** Replaces a range of the text. An empty range inserts. */

@@ -3,7 +3,7 @@ import { registrationsOf } from "./mcp/registrations.ts";
 import { serversOf } from "./mcp/servers.ts";
 import type { SourceFile } from "./source-file.ts";
 import { requiredModuleOf } from "./syntax/expressions.ts";
-import { adopt, nodesOf } from "./syntax/tree.ts";
+import { nodesOf } from "./syntax/tree.ts";
 
 export { checks } from "./checks/index.ts";
 export { applyEdits, editsFor, missingImports } from "./edits/fixes.ts";
@@ -14,7 +14,7 @@ export { positionOf } from "./syntax/positions.ts";
 /** A check's findings in source order, with no regard to `eslint-disable` comments. */
 export function findingsOf(check: Check, file: SourceFile, options: CheckOptions): Finding[] {
   if (!check.mayApply(file)) return [];
-  return check.run(adopt(file), options).sort((a, b) => a.range[0] - b.range[0]);
+  return check.run(file, options).sort((a, b) => a.range[0] - b.range[0]);
 }
 
 export function messageOf(check: Check, { messageId, data = {} }: Finding): string {
@@ -23,7 +23,7 @@ export function messageOf(check: Check, { messageId, data = {} }: Finding): stri
 
 /** Whether a file makes a server or registers a tool, hardened or not. */
 export function holdsMcpServer(file: SourceFile): boolean {
-  return serversOf(adopt(file)).length > 0 || registrationsOf(file).length > 0;
+  return serversOf(file).length > 0 || registrationsOf(file).length > 0;
 }
 
 /** What a file's own syntax says about its module system, if anything. */

@@ -28,3 +28,7 @@ export interface Host {
 
 /** A file before it is parsed. */
 export type SourceText = Pick<SourceFile, "path" | "text" | "host">;
+
+export function isTypeScript(file: string): boolean {
+  return /\.[cm]?tsx?$/.test(file);
+}

@@ -1,16 +1,16 @@
-import type { Finding } from "./check.ts";
+import { RULE_PREFIX, type Finding } from "./check.ts";
+import { addTo } from "./maps.ts";
 import type { SourceFile } from "./source-file.ts";
 import { positionOf } from "./syntax/positions.ts";
-import { addTo } from "./syntax/tree.ts";
 
-const PREFIX = "mcp-harden/";
 const DIRECTIVE = /^\s*eslint-(disable-next-line|disable-line|disable|enable)(?:\s+([^]*))?$/;
 const RULE_OFF = /mcp-harden\/([\w-]+)["']?\s*:\s*\[?\s*["']?(?:off|0)/g;
 
 /** The rules that a directive lists. None means all. */
 type Rules = readonly string[];
 
-const covers = (rules: Rules, name: string): boolean => rules.length === 0 || rules.includes(PREFIX + name);
+const covers = (rules: Rules, name: string): boolean =>
+  rules.length === 0 || rules.includes(RULE_PREFIX + name);
 
 /** Reads a file's `eslint-disable` comments as ESLint does, for the tools that run without it. */
 export function suppressions(file: SourceFile): (ruleName: string, finding: Finding) => boolean {
@@ -26,7 +26,7 @@ export function suppressions(file: SourceFile): (ruleName: string, finding: Find
     else if (type !== "Block") continue;
     else if (kind) switches.push({ offset: range[0], disables: kind === "disable", rules });
     else if (/^\s*eslint\s/.test(directive)) {
-      const off = Array.from(directive.matchAll(RULE_OFF), ([, name]) => PREFIX + name);
+      const off = Array.from(directive.matchAll(RULE_OFF), ([, name]) => RULE_PREFIX + name);
       if (off.length > 0) switches.unshift({ offset: 0, disables: true, rules: off });
     }
   }

@@ -1,8 +1,9 @@
+import { RULE_PREFIX } from "../analysis/check.ts";
 import { checkProject, type CheckResult } from "../codemods/check-project.ts";
 import type { CheckArguments } from "./arguments.ts";
 import { github } from "./formats/github.ts";
 import { json } from "./formats/json.ts";
-import { type Message, RUNTIME_RULE, RULE_PREFIX } from "./formats/message.ts";
+import { type Message, RUNTIME_RULE } from "./formats/message.ts";
 import { sarif } from "./formats/sarif.ts";
 import { stylish } from "./formats/stylish.ts";
 import { withProgress } from "./progress.ts";

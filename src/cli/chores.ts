@@ -1,10 +1,11 @@
 import path from "node:path";
+import { isTypeScript } from "../analysis/source-file.ts";
+import { RUNTIME_PACKAGE } from "../analysis/values/value.ts";
 import type { Migration } from "../codemods/migrate-project.ts";
 import { dockerCopyWithout } from "../project/dockerfiles.ts";
-import { isTypeScript } from "../project/file-kinds.ts";
 import { Layout } from "../project/layout.ts";
 import { relativePath } from "../project/paths.ts";
-import { RUNTIME_PACKAGE, type RuntimeLocation } from "../project/runtime-location.ts";
+import type { RuntimeLocation } from "../project/runtime-location.ts";
 import { allowsTsImports } from "../project/tsconfigs.ts";
 import { RUNTIME_ADVICE } from "./wording.ts";
 

@@ -37,13 +37,11 @@ export function migrateFile(
     }
     const fixes = batch.flatMap(({ finding }) => finding.fix ?? []);
     if (missingImports(file, fixes).length > 0) runtime ??= locateRuntime(original, mode);
-    file = reparse(host, file.path, applyEdits(file.text, editsFor(file, fixes, runtime ?? NO_IMPORT)));
+    file = reparse(host, file.path, applyEdits(file.text, editsFor(file, fixes, runtime)));
     for (const { check } of batch) fixed.push(check.name);
   }
   throw new Error(`its fixes had not settled after ${MAX_PASSES} passes`);
 }
-
-const NO_IMPORT = { specifier: "", commonjs: false };
 
 /** Other files go on seeing this one as it was: the host answers imports with the first text that it read. */
 function reparse(host: ProjectHost, path: string, text: string): SourceFile {

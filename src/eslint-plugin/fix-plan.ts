@@ -21,8 +21,6 @@ interface Group {
  */
 const MAX_REPEATED_CHARACTERS = 4_000_000;
 
-const NO_IMPORT = { specifier: "", commonjs: false };
-
 /**
  * ESLint takes one range for a fix, applies only one of those that touch, and stops after ten passes. So fixes
  * that touch become one edit, across rules, and each of ESLint's passes does just what the migration's does.
@@ -31,7 +29,7 @@ const NO_IMPORT = { specifier: "", commonjs: false };
 export function planFixes(
   file: SourceFile,
   active: readonly { readonly finding: Finding }[],
-  runtime: RuntimeImport = NO_IMPORT,
+  runtime: RuntimeImport | undefined,
 ): FixPlan {
   const plan = { fixes: new Map<Finding, Edit>(), suggestions: new Map<Finding, Edit>() };
   const editOf = (fixes: readonly Fix[]): Edit => joined(file.text, editsFor(file, fixes, runtime));
@@ -57,7 +55,7 @@ export function planFixes(
 function groupsOf(
   file: SourceFile,
   active: readonly { finding: Finding }[],
-  runtime: RuntimeImport,
+  runtime: RuntimeImport | undefined,
 ): Group[] {
   const batch = independent(active, file.text.length).map(({ finding }) => ({
     finding,

@@ -1,19 +1,15 @@
-import { createRequire } from "node:module";
-import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { TSESLint } from "@typescript-eslint/utils";
 import { RuleCreator } from "@typescript-eslint/utils/eslint-utils";
 import type { Check } from "../analysis/check.ts";
+import { ownFile } from "../project/own-files.ts";
 import { FileLint } from "./file-lint.ts";
 import { textToCheck } from "./stand-in.ts";
 
 type Options = [{ readonly strict?: boolean }?];
 
 // The pages are installed with the package, so they always describe the version in use.
-const ownManifest = createRequire(import.meta.url).resolve("mcp-harden/package.json");
-const createRule = RuleCreator(
-  (name) => pathToFileURL(path.join(ownManifest, `../docs/rules/${name}.md`)).href,
-);
+const createRule = RuleCreator((name) => pathToFileURL(ownFile(`docs/rules/${name}.md`)).href);
 
 /** By the program's node, as oxlint hands every file's rules the same `sourceCode`. */
 const lints = new WeakMap<object, FileLint | undefined>();

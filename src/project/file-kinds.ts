@@ -1,4 +1,5 @@
 import path from "node:path";
+import { isTypeScript } from "../analysis/source-file.ts";
 
 export const RUNTIME_NAME = "mcp-harden";
 
@@ -19,10 +20,6 @@ export const SIDE_GLOBS: readonly string[] = [
   `**/*.@(${SIDE_SUFFIXES.join("|")}).+([^.])`,
   "**/.*",
 ];
-
-export function isTypeScript(file: string): boolean {
-  return /\.[cm]?tsx?$/.test(file);
-}
 
 /** JavaScript or TypeScript that runs. A declaration file does not. */
 export function isCode(file: string): boolean {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { isOwnSource, isSideFolder, isTypeScript } from "./file-kinds.ts";
+import { isTypeScript } from "../analysis/source-file.ts";
+import { isOwnSource, isSideFolder } from "./file-kinds.ts";
 import { foldersBetween } from "./paths.ts";
 import { compilationsIn } from "./tsconfigs.ts";
 

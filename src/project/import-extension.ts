@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import type { SourceFile } from "../analysis/source-file.ts";
+import { isTypeScript, type SourceFile } from "../analysis/source-file.ts";
 import type { Layout } from "./layout.ts";
 import { dependsOn, type Manifest } from "./manifest.ts";
 import { relativeImports } from "./relative-imports.ts";
@@ -38,7 +38,7 @@ export function importExtension(file: SourceFile, layout: Layout): ImportExtensi
 }
 
 function spellingOf(target: string): ImportExtension | undefined {
-  if (/\.[cm]?tsx?$/.test(target)) return "source";
+  if (isTypeScript(target)) return "source";
   if (/\.[cm]?js$/.test(target)) return existsSync(target.replace(/js$/, "ts")) ? "output" : undefined;
   return [".ts", ".tsx", "/index.ts"].some((ending) => existsSync(target + ending)) ? "none" : undefined;
 }

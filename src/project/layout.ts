@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync } from "node:fs";
 import path from "node:path";
+import { memoizedByName } from "../analysis/maps.ts";
 import { type DockerCopy, dockerCopiesIn } from "./dockerfiles.ts";
 import { isOwnSource, isRuntimeFile, isSideFolder, isToolConfig } from "./file-kinds.ts";
 import { type Package, packageOf } from "./manifest.ts";
@@ -8,10 +9,10 @@ import { type Compilation, compilationsIn } from "./tsconfigs.ts";
 
 /** What the disk says about a project's shape. Each folder is read once. */
 export class Layout {
-  readonly packageOf: (folder: string) => Package = once(packageOf);
-  readonly dockerCopiesIn: (folder: string) => DockerCopy[] = once(dockerCopiesIn);
-  readonly #compilationsIn = once(compilationsIn);
-  readonly #entriesOf = once((folder): Dirent[] => readdirSync(folder, { withFileTypes: true }));
+  readonly packageOf: (folder: string) => Package = memoizedByName(packageOf);
+  readonly dockerCopiesIn: (folder: string) => DockerCopy[] = memoizedByName(dockerCopiesIn);
+  readonly #compilationsIn = memoizedByName(compilationsIn);
+  readonly #entriesOf = memoizedByName((folder): Dirent[] => readdirSync(folder, { withFileTypes: true }));
 
   /** The package's configs that compile a file. */
   compilationsOf(file: string): Compilation[] {
@@ -23,25 +24,17 @@ export class Layout {
   }
 
   /** The source files directly in a folder. The runtime is left out, so that writing it changes no answer. */
-  readonly sourcesIn: (folder: string) => string[] = once((folder) =>
+  readonly sourcesIn: (folder: string) => string[] = memoizedByName((folder) =>
     this.#entriesOf(folder)
       .filter((entry) => entry.isFile() && isOwnSource(entry.name))
       .filter(({ name }) => !isToolConfig(name) && !isRuntimeFile(name))
       .map(({ name }) => path.join(folder, name)),
   );
 
-  readonly subfoldersOf: (folder: string) => string[] = once((folder) =>
+  readonly subfoldersOf: (folder: string) => string[] = memoizedByName((folder) =>
     this.#entriesOf(folder)
       .filter((entry) => entry.isDirectory())
       .map(({ name }) => path.join(folder, name))
       .filter((subfolder) => !isSideFolder(subfolder)),
   );
-}
-
-function once<T>(compute: (folder: string) => T): (folder: string) => T {
-  const known = new Map<string, T>();
-  return (folder) => {
-    if (!known.has(folder)) known.set(folder, compute(folder));
-    return known.get(folder) as T;
-  };
 }

@@ -41,7 +41,7 @@ export function parse(path: string, text: string, host: Host): SourceFile {
     text,
     host,
     get program() {
-      return (program ??= finished(result.program as unknown as TSESTree.Program));
+      return (program ??= finished(this, result.program as unknown as TSESTree.Program));
     },
     get comments() {
       return (comments ??= result.comments.map(
@@ -59,8 +59,8 @@ export function parse(path: string, text: string, host: Host): SourceFile {
 }
 
 /** Ranges are added here, since the parser would send each one through JSON. */
-function finished(program: TSESTree.Program): TSESTree.Program {
-  indexTree(program, (node, parent) => {
+function finished(file: SourceFile, program: TSESTree.Program): TSESTree.Program {
+  indexTree(file, program, (node, parent) => {
     const { start, end } = node as unknown as Span;
     node.range = [start, end];
     node.parent = parent;

@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
 import path from "node:path";
 import { up as findUp } from "empathic/find";
 import { packageOf } from "./manifest.ts";
+import { workspaceAround } from "./workspace.ts";
 
 export function repositoryTop(folder: string): string | undefined {
   const git = findUp(".git", { cwd: folder });
@@ -10,11 +10,5 @@ export function repositoryTop(folder: string): string | undefined {
 
 /** How far up settings for a folder can be: the top of its repository, or else of its workspace. */
 export function projectTop(folder: string): string {
-  return repositoryTop(folder) ?? workspaceAround(folder) ?? packageOf(folder).root;
-}
-
-function workspaceAround(folder: string): string | undefined {
-  const { root, manifest } = packageOf(folder);
-  if (manifest.workspaces !== undefined || existsSync(path.join(root, "pnpm-workspace.yaml"))) return root;
-  return path.dirname(root) === root ? undefined : workspaceAround(path.dirname(root));
+  return repositoryTop(folder) ?? workspaceAround(folder)?.root ?? packageOf(folder).root;
 }

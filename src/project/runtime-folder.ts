@@ -1,5 +1,5 @@
 import path from "node:path";
-import { isTypeScript } from "./file-kinds.ts";
+import { isTypeScript } from "../analysis/source-file.ts";
 import type { Layout } from "./layout.ts";
 import { dependsOn, type Package } from "./manifest.ts";
 import { foldersBetween, isInside } from "./paths.ts";

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { isCommonJs, runtimeImportOf } from "../analysis/index.ts";
-import type { Host, SourceFile } from "../analysis/source-file.ts";
-import { isRuntimeFile, isTypeScript, RUNTIME_NAME } from "./file-kinds.ts";
+import { isTypeScript, type Host, type SourceFile } from "../analysis/source-file.ts";
+import { RUNTIME_PACKAGE } from "../analysis/values/value.ts";
+import { isRuntimeFile, RUNTIME_NAME } from "./file-kinds.ts";
 import { importExtension } from "./import-extension.ts";
 import { Layout } from "./layout.ts";
 import { isInside, relativePath } from "./paths.ts";
@@ -19,8 +20,6 @@ export interface RuntimeLocation {
   /** Whether the source file has to `require` it. */
   readonly commonjs: boolean;
 }
-
-export const RUNTIME_PACKAGE = "mcp-harden/runtime";
 
 const layouts = new WeakMap<Host, Layout>();
 

@@ -1,8 +1,8 @@
 import type { Check, Finding } from "../check.ts";
 import { resolveScript } from "../startup/entry-edits.ts";
 import { entryTestsOf, acceptsLauncher, type EntryTest } from "../startup/entry-tests.ts";
+import { mayLeadToStart } from "../startup/quick-look.ts";
 import { startsIn } from "../startup/start-paths.ts";
-import { mayLeadToStart } from "../startup/starts.ts";
 
 export const noFragileEntryCheck: Check = {
   name: "no-fragile-entry-check",

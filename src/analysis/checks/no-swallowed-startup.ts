@@ -1,5 +1,5 @@
 import type { Check, Finding, Fix } from "../check.ts";
-import { dependsOn, LIBRARIES } from "../mcp/libraries.ts";
+import { dependsOnMcp } from "../mcp/libraries.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
 import { functionsOf, runsOnLoad } from "../startup/calls.ts";
 import { endInFatal, endInRethrow, failInstead } from "../startup/fatal-edits.ts";
@@ -9,10 +9,10 @@ import { isEscalatedLater } from "../startup/late-escalation.ts";
 import { lossBy } from "../startup/losses.ts";
 import { isConditional, statementsAfter } from "../startup/order.ts";
 import { isProcessExit } from "../startup/process.ts";
+import { hasExports, mayLeadToStart } from "../startup/quick-look.ts";
 import { reactionOf, type Reaction } from "../startup/reactions.ts";
 import { startsIn } from "../startup/start-paths.ts";
-import { mayLeadToStart } from "../startup/starts.ts";
-import { fateAfter, hasExports } from "../startup/swallowed-starts.ts";
+import { fateAfter } from "../startup/swallowed-starts.ts";
 import { isLiteral, unwrap } from "../syntax/expressions.ts";
 import { canComplete, ownNodesOf } from "../syntax/functions.ts";
 import { contains, fileOf, textOf, type Node } from "../syntax/tree.ts";
@@ -57,7 +57,7 @@ function mayGuardStart(file: SourceText): boolean {
 function mayListen(file: SourceText): boolean {
   if (!CRASH_EVENT.test(file.text)) return false;
   // A module that installs listeners for the server need not import any of it. A script stands alone.
-  return mayLeadToStart(file) || (hasExports(file) && LIBRARIES.some((library) => dependsOn(file, library)));
+  return mayLeadToStart(file) || (hasExports(file) && dependsOnMcp(file));
 }
 
 function checkGuard(guard: Guard): Finding | undefined {

@@ -1,10 +1,10 @@
 import type { Check, Finding } from "../check.ts";
-import { specifiersIn } from "../mcp/libraries.ts";
+import { specifiersIn } from "../imports.ts";
+import { memoized } from "../maps.ts";
 import { mayReturnFailure } from "../results/quick-look.ts";
 import { returnSitesIn, type ReturnSite } from "../results/return-sites.ts";
 import { unflaggedAt } from "../results/unflagged.ts";
 import type { SourceFile } from "../source-file.ts";
-import { memoized } from "../syntax/tree.ts";
 
 export const requireIsError: Check = {
   name: "require-is-error",

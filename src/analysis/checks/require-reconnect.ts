@@ -9,7 +9,8 @@ import { cachedConnectOf, emptyValueOf } from "../clients/singletons.ts";
 import { clientsOf, isInFactory } from "../clients/sites.ts";
 import { listenersOf, type Usage } from "../clients/usage.ts";
 import { insertAt } from "../edits/layout.ts";
-import { dependsOn, LIBRARIES, specifiersIn } from "../mcp/libraries.ts";
+import { specifiersIn } from "../imports.ts";
+import { dependsOnMcp } from "../mcp/libraries.ts";
 import { mayMakeServer } from "../mcp/servers.ts";
 import type { SourceText } from "../source-file.ts";
 import { unwrap } from "../syntax/expressions.ts";
@@ -25,7 +26,8 @@ export const requireReconnect: Check = {
     wrap: "Wrap it in reconnecting().",
     forget: "Forget the promise when it is rejected.",
   },
-  mayApply: (file) => (shapesIn(file).length > 0 || shapesNear(file).length > 0) && isMcpCode(file),
+  // A web app in the same repository is none of this rule's business.
+  mayApply: (file) => (shapesIn(file).length > 0 || shapesNear(file).length > 0) && dependsOnMcp(file),
   run(file) {
     const clients = clientsOf(file, shapesIn(file));
     const nearby = shapesNear(file);
@@ -106,9 +108,4 @@ function shapesOf(file: SourceText, specifiers: readonly string[]): ClientShape[
 
 function isTooOld({ host, path }: SourceText, { since }: ClientShape): boolean {
   return !!since && Number(/\d+/.exec(host.dependenciesOf(path)[since[0]] ?? "")?.[0]) < since[1];
-}
-
-/** A web app in the same repository is none of this rule's business. */
-function isMcpCode(file: SourceText): boolean {
-  return LIBRARIES.some((library) => dependsOn(file, library));
 }

@@ -9,6 +9,7 @@ import { coversItself, routesFor } from "../results/caught-errors.ts";
 import { handlerFunctionsOf } from "../results/handler-functions.ts";
 import { repliesOf } from "../results/replies.ts";
 import { returnSitesOf } from "../results/return-sites.ts";
+import { isTypeScript } from "../source-file.ts";
 import { assignedTo, variableOf, writesOf } from "../syntax/bindings.ts";
 import { calleeNameOf, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
@@ -61,7 +62,7 @@ function checkHandler(registration: Registration, { strict, wrappers }: CheckOpt
 }
 
 function needsParameterTypes({ misleadsInference, holder }: Registration): boolean {
-  if (!misleadsInference || holder.type !== "Property" || !/tsx?$/.test(fileOf(holder).path)) return false;
+  if (!misleadsInference || holder.type !== "Property" || !isTypeScript(fileOf(holder).path)) return false;
   const handler = unwrap(holder.value);
   return (
     isFunction(handler) && handler.params.some((each) => !("typeAnnotation" in each && each.typeAnnotation))

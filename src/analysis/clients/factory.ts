@@ -2,13 +2,15 @@
 import type { Fix } from "../check.ts";
 import { surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
+import { assignmentTo } from "../syntax/bindings.ts";
 import { calleeNameOf, isPlainReference, unwrap } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, ownNodesOf } from "../syntax/functions.ts";
 import { contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { holderOf, type Holder } from "./holders.ts";
 import { isNarrowed } from "./narrowing.ts";
 import type { ClientShape } from "./shapes.ts";
 import { copyToConstants } from "./snapshot.ts";
-import { assignmentTo, holderOf, type Holder, type Usage } from "./usage.ts";
+import type { Usage } from "./usage.ts";
 
 /** Nothing when the arguments would not mean the same inside a function. */
 export function wrapInFactory(site: Node, shape: ClientShape): Fix | undefined {

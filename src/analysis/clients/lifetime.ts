@@ -4,8 +4,9 @@ import { serversOf } from "../mcp/servers.ts";
 import { calleeNameOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { ancestorsOf, fileOf, type Node } from "../syntax/tree.ts";
+import type { Holder } from "./holders.ts";
 import { CLOSES } from "./shapes.ts";
-import { callsNamed, usageOf, type Holder, type Usage } from "./usage.ts";
+import { callsNamed, usageOf, type Usage } from "./usage.ts";
 
 export function isLongLived(usage: Usage): boolean {
   if (callsNamed(usage, CLOSES).some((close) => endsTheJob(usage, close))) return false;

@@ -1,14 +1,14 @@
-import { variableOf } from "../syntax/bindings.ts";
+import { isTypeScript } from "../source-file.ts";
+import { assignmentTo, variableOf } from "../syntax/bindings.ts";
 import { calleeNameOf, keyOf, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf } from "../syntax/functions.ts";
 import { fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 import type { ClientShape } from "./shapes.ts";
-import { assignmentTo } from "./usage.ts";
 
 /** TypeScript forgets inside a function what a test or an assignment had shown about a property or a `let`. */
 export function isNarrowed(node: Node, site: Node, shape: ClientShape): boolean {
   const file = fileOf(site);
-  if (!/\.[cm]?tsx?$/.test(file.path) || toleratesUndefined(node, site, shape)) return false;
+  if (!isTypeScript(file.path) || toleratesUndefined(node, site, shape)) return false;
   const text = textOf(node);
   const home = enclosingFunctionOf(site);
   if (node.type === "Identifier") {

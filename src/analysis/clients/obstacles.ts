@@ -1,8 +1,8 @@
 // Why wrapping a client might change what the server does.
 import { setsUpSession, sqlOf } from "../../runtime/reconnect/sql.ts";
+import { assignedValuesOf, variableOf } from "../syntax/bindings.ts";
 import { isPlainReference, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf } from "../syntax/functions.ts";
-import { assignedTo, variableOf, writesOf } from "../syntax/bindings.ts";
 import { positionOf } from "../syntax/positions.ts";
 import { fileOf, nodesOf, type Node } from "../syntax/tree.ts";
 import { valuesOf } from "../values/expressions.ts";
@@ -140,8 +140,8 @@ function unrepeatableOptionOf({ site, shape }: Usage): Node | undefined {
 
 function isAwaited(expression: Node): boolean {
   const node = unwrap(expression);
-  const variable = node.type === "Identifier" ? variableOf(node) : undefined;
-  const sources = variable ? writesOf(variable).flatMap((target) => assignedTo(target) ?? []) : [node];
+  const variable = variableOf(node);
+  const sources = variable ? assignedValuesOf(variable) : [node];
   return sources.some(
     (source) => !isFunction(source) && ownNodesOf(source).some(({ type }) => type === "AwaitExpression"),
   );

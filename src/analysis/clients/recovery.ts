@@ -4,10 +4,11 @@ import { canComplete, enclosingFunctionOf, isFunction, ownNodesOf, returnedBy } 
 import { ancestorsOf, contains, fileOf, nodesOf, type Node } from "../syntax/tree.ts";
 import { valuesOf } from "../values/expressions.ts";
 import { membersOf } from "../values/members.ts";
+import { holderOf } from "./holders.ts";
 import { codeRunBy, stopsProcess } from "./reach.ts";
 import { CLOSES } from "./shapes.ts";
 import { earlyAssignmentOf, isFailureHandler } from "./singletons.ts";
-import { callsNamed, holderOf, listenersOf, type Usage } from "./usage.ts";
+import { callsNamed, listenersOf, type Usage } from "./usage.ts";
 
 export type Fate = "crashes" | "staysDead" | "staysSet";
 

@@ -1,11 +1,12 @@
 // Lazy singletons that a failed first connect leaves set, so that no later call tries again.
 import type { TSESTree } from "@typescript-eslint/types";
-import { assignedTo } from "../syntax/bindings.ts";
+import { assignedTo, assignmentTo } from "../syntax/bindings.ts";
 import { calleeNameOf, isLiteral, isNullish, keyOf, unwrap } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { ancestorsOf, contains, fileOf, nodesOf, type Node } from "../syntax/tree.ts";
+import { holderOf, type Holder } from "./holders.ts";
 import { codeRunBy, stopsProcess } from "./reach.ts";
-import { assignmentTo, callsNamed, callsOf, holderOf, type Holder, type Usage } from "./usage.ts";
+import { callsNamed, callsOf, type Usage } from "./usage.ts";
 
 /** A lazy singleton that is filled before it has connected, and so keeps a client that never did. */
 export interface EarlyAssignment {

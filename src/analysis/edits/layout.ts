@@ -1,7 +1,8 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import type { Edit } from "../check.ts";
+import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
-import { fileOf, memoized, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 
 /** How a file is written, so that what is added looks like the rest. */
 export interface Style {
@@ -99,3 +100,8 @@ export function quoted(file: SourceFile, text: string): string {
   const json = JSON.stringify(text);
   return styleOf(file).quote === '"' || /["']/.test(text) ? json : `'${json.slice(1, -1)}'`;
 }
+
+/** One level of indentation. */
+export const indentStepOf = memoized(({ text }: SourceFile): string => {
+  return /^\S.*\{[\r\n]+([ \t]+)\S/m.exec(text)?.[1] ?? "  ";
+});

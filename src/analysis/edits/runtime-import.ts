@@ -1,8 +1,9 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import type { Edit, RuntimeName } from "../check.ts";
+import { addTo, memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { keyOf, requiredModuleOf } from "../syntax/expressions.ts";
-import { addTo, memoized, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { nodesOf, textOf, type Node } from "../syntax/tree.ts";
 import { isRuntimeSpecifier } from "../values/value.ts";
 import { newImportAt } from "./import-place.ts";
 import { indentOf, insertAt, quoted, styleOf } from "./layout.ts";

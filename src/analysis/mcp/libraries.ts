@@ -1,5 +1,5 @@
+import { specifiersIn } from "../imports.ts";
 import type { SourceText } from "../source-file.ts";
-import { memoized } from "../syntax/tree.ts";
 
 /** Where a registering call takes its handler. */
 export type HandlerPlace =
@@ -113,15 +113,13 @@ export const LIBRARIES: readonly Library[] = [
   },
 ];
 
-const SPECIFIER = /(?:from|require\(|import\()\s*["'`](?:npm:)?([^"'`\n]+)/g;
-
-/** The modules that a file names, read from its text without parsing it. */
-export const specifiersIn = memoized((file: SourceText): string[] => [
-  ...new Set(Array.from(file.text.matchAll(SPECIFIER), (match) => match[1] as string)),
-]);
-
 export function dependsOn(file: SourceText, { module }: Library): boolean {
   return [...Object.keys(file.host.dependenciesOf(file.path)), ...specifiersIn(file)].some((name) =>
     module.test(name),
   );
+}
+
+/** Whether a file, or its package, uses any SDK or framework. */
+export function dependsOnMcp(file: SourceText): boolean {
+  return LIBRARIES.some((library) => dependsOn(file, library));
 }

@@ -1,7 +1,8 @@
 import type { TSESTree } from "@typescript-eslint/types";
+import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
-import { calleeNameOf, keyOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
-import { fileOf, memoized, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { calleeNameOf, keyOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 import { isExternal, isKnown, valuesOf } from "../values/expressions.ts";
 import { onlyNodeOf } from "../values/value.ts";
 import { dependsOn, LIBRARIES, SDK, type Library, type RegisteringCall } from "./libraries.ts";
@@ -88,7 +89,7 @@ function looksLike(call: TSESTree.CallExpression, shape: Shape): boolean {
   if (shape.handler.at === "request")
     return !valuesOf(callee).some((value) => value.kind === "node" && isKnown(value));
   const receiver = unwrap(callee.object);
-  const name = receiver.type === "Identifier" ? receiver.name : keyOf(receiver);
+  const name = lastNameOf(receiver);
   const isNamedLikeOne = SERVER_NAME.test(name ?? "") || shape.callee === "registerToolTask";
   return isNamedLikeOne && !receivers.some(isKnown) && dependsOn(fileOf(call), shape.library);
 }

@@ -1,7 +1,8 @@
+import { memoized } from "../maps.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
 import { keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, type ClassNode } from "../syntax/functions.ts";
-import { memoized, nodesOf, type Node } from "../syntax/tree.ts";
+import { nodesOf, type Node } from "../syntax/tree.ts";
 import { isExternal, valuesOf } from "../values/expressions.ts";
 import { lineageOf, membersOf } from "../values/members.ts";
 import { exportOf } from "../values/modules.ts";

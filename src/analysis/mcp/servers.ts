@@ -1,9 +1,10 @@
 import type { TSESTree } from "@typescript-eslint/types";
+import { memoized } from "../maps.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
-import { variableOf } from "../syntax/bindings.ts";
+import { definitionOf } from "../syntax/bindings.ts";
 import { calleeNameOf, unwrap } from "../syntax/expressions.ts";
 import { isClass, type FunctionNode } from "../syntax/functions.ts";
-import { fileOf, memoized, nodesOf, type Node } from "../syntax/tree.ts";
+import { fileOf, nodesOf } from "../syntax/tree.ts";
 import { functionOf, valuesOf } from "../values/expressions.ts";
 import { lineageOf } from "../values/members.ts";
 import type { External, Value } from "../values/value.ts";
@@ -27,8 +28,7 @@ export const SERVER_NAME = /server|mcp/i;
 function mayBeServerClass(node: TSESTree.NewExpression): boolean {
   if (SERVER_NAME.test(calleeNameOf(node) ?? "")) return true;
   const callee = unwrap(node.callee);
-  const definition: Node | undefined =
-    callee.type === "Identifier" ? variableOf(callee)?.defs[0]?.node : undefined;
+  const definition = definitionOf(callee);
   if (definition?.parent?.type !== "ImportDeclaration") return !!definition;
   return SDK.test(definition.parent.source.value);
 }

@@ -2,6 +2,7 @@ import type { TSESTree } from "@typescript-eslint/types";
 import type { Edit } from "../check.ts";
 import { insertAfter, insertAt, quoted, styleOf, surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
+import { isTypeScript } from "../source-file.ts";
 import { readsOf, variableAt } from "../syntax/bindings.ts";
 import { isPlainReference, keyOf, stringOf } from "../syntax/expressions.ts";
 import { fileOf, textOf, walk, type Node } from "../syntax/tree.ts";
@@ -68,7 +69,7 @@ function wrapProperty(property: TSESTree.Property, [before, after]: Call): Edit[
 
 /** Only a method may use `super`, and only in a method does TypeScript know what `this` is. */
 function usesItsObject(method: Node): boolean {
-  const isTyped = /tsx?$/.test(fileOf(method).path);
+  const isTyped = isTypeScript(fileOf(method).path);
   let uses = false;
   walk(method, ({ type }) => (uses ||= type === "Super" || (isTyped && type === "ThisExpression")) === false);
   return uses;
@@ -87,7 +88,7 @@ function wrapInCopy(object: Node, key: string, [before, after]: Call): Edit[] | 
 function wrapMethod(method: TSESTree.MethodDefinition, [before, after]: Call): Edit[] | undefined {
   const owner = method.parent.parent.id?.name;
   // The wrapper returns a promise, which would not fit the type of a method that does not.
-  const fitsType = method.value.async || !/tsx?$/.test(fileOf(method).path);
+  const fitsType = method.value.async || !isTypeScript(fileOf(method).path);
   if (!owner || !fitsType || method.computed || method.key.type !== "Identifier") return undefined;
   const target = `${owner}.prototype.${method.key.name}`;
   return [

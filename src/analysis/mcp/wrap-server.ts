@@ -1,10 +1,11 @@
 import type { Edit } from "../check.ts";
 import { indentOf, insertAt, lineEndAfter, styleOf, surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
+import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { unwrap, withWrappers } from "../syntax/expressions.ts";
 import { ownNodesOf } from "../syntax/functions.ts";
-import { fileOf, memoized, nodesOf, textOf } from "../syntax/tree.ts";
+import { fileOf, nodesOf, textOf } from "../syntax/tree.ts";
 import { isRuntimeCall } from "../values/expressions.ts";
 import type { ServerSite } from "./servers.ts";
 

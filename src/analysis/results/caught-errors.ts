@@ -1,7 +1,8 @@
 import type { Fix } from "../check.ts";
+import { memoized } from "../maps.ts";
 import { keyOf, unwrap } from "../syntax/expressions.ts";
 import { canComplete, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
-import { memoized, textOf, type Node } from "../syntax/tree.ts";
+import { textOf, type Node } from "../syntax/tree.ts";
 import { functionOf } from "../values/expressions.ts";
 import { routeSite, routeThroughFailure } from "./failure-edits.ts";
 import { isFlagged, repliesOf, type Reply } from "./replies.ts";

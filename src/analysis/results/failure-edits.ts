@@ -3,7 +3,7 @@ import type { Fix } from "../check.ts";
 import { appendProperty, surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
 import { SDK } from "../mcp/libraries.ts";
-import { assignedTo, variableAt, variableOf, writesOf } from "../syntax/bindings.ts";
+import { assignedValuesOf, variableAt, variableOf } from "../syntax/bindings.ts";
 import { keyOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { returnedBy, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, type Node } from "../syntax/tree.ts";
@@ -63,7 +63,7 @@ function mayBePromise(expression: Node, depth: number): boolean {
     }
     case "Identifier": {
       const variable = variableOf(node);
-      return !!variable && any(writesOf(variable).flatMap((target) => assignedTo(target) ?? []));
+      return !!variable && any(assignedValuesOf(variable));
     }
     case "ConditionalExpression":
       return any([node.consequent, node.alternate]);

@@ -1,5 +1,12 @@
 import type { TSESTree } from "@typescript-eslint/types";
-import { assignedTo, isGlobal, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
+import {
+  assignedTo,
+  definitionOf,
+  isGlobal,
+  variableOf,
+  writesOf,
+  type Variable,
+} from "../syntax/bindings.ts";
 import { keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, returnedBy, type FunctionNode } from "../syntax/functions.ts";
 import { ancestorsOf, fileOf, type Node } from "../syntax/tree.ts";
@@ -136,7 +143,7 @@ const isAppend = (node: Node | undefined): node is TSESTree.AssignmentExpression
 
 /** What `output += …` adds in the branch that goes on to use `output`. */
 export function appendedJustBefore(use: Node): Node[] {
-  const variable = use.type === "Identifier" ? variableOf(use) : undefined;
+  const variable = variableOf(use);
   const appends = (variable ? writesOf(variable) : []).map(({ parent }) => parent).filter(isAppend);
   const block = appends.length > 0 && [...ancestorsOf(use)].find(({ type }) => type === "BlockStatement");
   if (!block || isFunction(block.parent as Node)) return [];
@@ -154,8 +161,7 @@ export function resolvedBy(node: Node): Node | undefined {
 /** Whether a callee can be followed without reading another file. */
 export function isDeclaredHere(callee: Node): boolean {
   if (callee.type === "MemberExpression") return callee.object.type === "ThisExpression";
-  const definition: Node | undefined =
-    callee.type === "Identifier" ? variableOf(callee)?.defs[0]?.node : undefined;
+  const definition = definitionOf(callee);
   return (
     definition?.type === "FunctionDeclaration" ||
     (definition?.type === "VariableDeclarator" && definition.id.type === "Identifier")

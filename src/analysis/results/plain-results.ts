@@ -1,9 +1,10 @@
-import { dependsOn, LIBRARIES } from "../mcp/libraries.ts";
+import { memoized } from "../maps.ts";
+import { dependsOn, dependsOnMcp, LIBRARIES } from "../mcp/libraries.ts";
 import { handlerValuesOf, libraryOfToolClass, registrationsOf } from "../mcp/registrations.ts";
 import type { SourceFile } from "../source-file.ts";
 import { keyOf, propertyOf, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, type FunctionNode } from "../syntax/functions.ts";
-import { memoized, nodesOf } from "../syntax/tree.ts";
+import { nodesOf } from "../syntax/tree.ts";
 import { valuesOf } from "../values/expressions.ts";
 import { handlerFunctionsOf } from "./handler-functions.ts";
 
@@ -49,5 +50,5 @@ function definedHandlersOf(file: SourceFile): FunctionNode[] {
       call?.type === "CallExpression" && valuesOf(call.callee).some(({ kind }) => kind === "external");
     return isForeign ? [] : [value];
   });
-  return handlers.length > 0 && LIBRARIES.some((library) => dependsOn(file, library)) ? handlers : [];
+  return handlers.length > 0 && dependsOnMcp(file) ? handlers : [];
 }

@@ -1,8 +1,9 @@
 // Decides from the text alone whether a file may return a failure. Parsing costs a hundred times as much.
-import { dependsOn, LIBRARIES, specifiersIn } from "../mcp/libraries.ts";
+import { importsOf } from "../imports.ts";
+import { memoized } from "../maps.ts";
+import { dependsOn, dependsOnMcp, LIBRARIES } from "../mcp/libraries.ts";
 import { mayRegister } from "../mcp/registrations.ts";
 import type { SourceText } from "../source-file.ts";
-import { memoized } from "../syntax/tree.ts";
 
 const CONTENT_ITEM = /type["']?\s*:\s*["'`](?:text|error)["'`]|content:\s*\[(?:\]|\s*\{\s*type\b)/;
 const RETURNED_CALL =
@@ -29,14 +30,8 @@ function mayReturnPlainFailure(file: SourceText): boolean {
   const definesTool =
     /(?:inputSchema|parameters|schema)[:,]/.test(text) &&
     /(?:execute|handler?|run|callback|cb)[:(]/.test(text);
-  return (
-    definesTool && /\b(?:if|catch)\b/.test(text) && LIBRARIES.some((library) => dependsOn(file, library))
-  );
+  return definesTool && /\b(?:if|catch)\b/.test(text) && dependsOnMcp(file);
 }
-
-export const importsOf = memoized((file: SourceText) =>
-  specifiersIn(file).flatMap((specifier) => file.host.peek(specifier, file.path) ?? []),
-);
 
 const namesIn = (text: string, pattern: RegExp): Set<string> =>
   new Set(

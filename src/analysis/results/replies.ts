@@ -94,7 +94,7 @@ function flagOf(origin: Traced, object: TSESTree.ObjectExpression, tracer: Trace
   if (values.every(({ node }) => isLiteral(node, true))) return "true";
   // A helper's `isError = false` or `isError?: boolean` that this call leaves out is no decision by the caller.
   const isLeftOut = ({ node, passed }: Traced): boolean => {
-    const variable = node.type === "Identifier" ? variableOf(node) : undefined;
+    const variable = variableOf(node);
     if (variable) return passed.has(variable) && !passed.get(variable);
     return node.parent?.type === "AssignmentPattern" && isLiteral(node, false);
   };

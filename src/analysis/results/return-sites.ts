@@ -1,8 +1,18 @@
 import type { TSESTree } from "@typescript-eslint/types";
+import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
-import { calleeNameOf, keyOf, propertyOf, stringOf, unwrap, withWrappers } from "../syntax/expressions.ts";
+import { rejectionHandlerOf } from "../syntax/calls.ts";
+import {
+  calleeNameOf,
+  keyOf,
+  lastNameOf,
+  propertyOf,
+  stringOf,
+  unwrap,
+  withWrappers,
+} from "../syntax/expressions.ts";
 import { enclosingFunctionOf, returnedBy, type FunctionNode } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, memoized, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 
 /** A catch block, or a function that takes a promise's rejection. */
 export interface Catch {
@@ -56,11 +66,7 @@ export function catchAround(node: Node): Catch | undefined {
     if (ancestor === fn) break;
   }
   const call = fn?.parent;
-  const isCallback =
-    call?.type === "CallExpression" &&
-    (calleeNameOf(call) === "catch"
-      ? call.arguments[0]
-      : calleeNameOf(call) === "then" && call.arguments[1]) === fn;
+  const isCallback = call?.type === "CallExpression" && rejectionHandlerOf(call) === fn;
   return fn && isCallback ? { node: fn, error: named(fn.params[0]) } : undefined;
 }
 
@@ -100,8 +106,7 @@ export function purposeOf({ node }: ReturnSite): string {
   return names.join(" ").replace(/_|(?<=[a-z])(?=[A-Z])/g, " ");
 }
 
-const nameIn = (node: Node | undefined): string | undefined =>
-  node && (stringOf(node) ?? (node.type === "Identifier" ? node.name : keyOf(node)));
+const nameIn = (node: Node | undefined): string | undefined => node && (stringOf(node) ?? lastNameOf(node));
 
 /** Whether a function handles one item of many, so that its failure is not the whole call's. */
 export function isPerItem(fn: FunctionNode): boolean {

@@ -1,7 +1,8 @@
 import type { Fix } from "../check.ts";
+import { memoized } from "../maps.ts";
 import { propertyOf, unwrap } from "../syntax/expressions.ts";
 import { enclosingFunctionOf } from "../syntax/functions.ts";
-import { contains, fileOf, memoized, textOf } from "../syntax/tree.ts";
+import { contains, fileOf, textOf } from "../syntax/tree.ts";
 import { flagSite, routeSite } from "./failure-edits.ts";
 import { plainFunctionsOf } from "./plain-results.ts";
 import { repliesOf, type Reply } from "./replies.ts";

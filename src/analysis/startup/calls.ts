@@ -1,16 +1,12 @@
 import type { TSESTree } from "@typescript-eslint/types";
-import { variableOf } from "../syntax/bindings.ts";
-import { calleeNameOf, keyOf, unwrap, withWrappers } from "../syntax/expressions.ts";
-import { enclosingFunctionOf, isClass, isFunction, type FunctionNode } from "../syntax/functions.ts";
-import { addTo, fileOf, memoized, nodesOf, type Node } from "../syntax/tree.ts";
+import { addTo, memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
+import { importedFrom, isCall, type Call } from "../syntax/calls.ts";
+import { calleeNameOf, keyOf, unwrap } from "../syntax/expressions.ts";
+import { enclosingFunctionOf, isClass, isFunction, type FunctionNode } from "../syntax/functions.ts";
+import { fileOf, nodesOf, type Node } from "../syntax/tree.ts";
 import { valuesOf } from "../values/expressions.ts";
 import { usesOf } from "../values/variables.ts";
-
-export type Call = TSESTree.CallExpression | TSESTree.NewExpression;
-
-export const isCall = (node: Node): node is Call =>
-  node.type === "CallExpression" || node.type === "NewExpression";
 
 /** The project's functions that an expression may be. A class stands for its constructor. */
 export function functionsOf(node: Node): FunctionNode[] {
@@ -24,33 +20,6 @@ export function functionsOf(node: Node): FunctionNode[] {
 function constructorOf({ body }: TSESTree.ClassDeclaration | TSESTree.ClassExpression): Node | undefined {
   const member = body.body.findLast((candidate) => keyOf(candidate) === "constructor");
   return member?.type === "MethodDefinition" ? member.value : undefined;
-}
-
-/** The first thing in `a.b().c`. */
-export function rootOf(node: Node): Node {
-  for (let inner = unwrap(node); ; inner = unwrap(inner)) {
-    if (inner.type === "MemberExpression") inner = inner.object;
-    else if (isCall(inner)) inner = inner.callee;
-    else return inner;
-  }
-}
-
-/** The specifier of the import at the root of an expression. */
-export function importedFrom(node: Node): string | undefined {
-  const root = rootOf(node);
-  const definition: Node | undefined =
-    root.type === "Identifier" ? variableOf(root)?.defs[0]?.node : undefined;
-  return definition?.parent?.type === "ImportDeclaration" ? definition.parent.source.value : undefined;
-}
-
-/** The call of `.name(…)` on an expression's result, if there is one. */
-export function chainedOn(node: Node): TSESTree.CallExpression | undefined {
-  const outer = withWrappers(node);
-  const member = outer.parent;
-  if (member?.type !== "MemberExpression" || member.object !== outer) return undefined;
-  return member.parent.type === "CallExpression" && member.parent.callee === member
-    ? member.parent
-    : undefined;
 }
 
 /** Whether a call's function arguments are steps of one promise, and not listeners or handlers. */

@@ -1,12 +1,11 @@
 import type { Edit, Fix } from "../check.ts";
 import { newImportAt } from "../edits/import-place.ts";
-import { insertAt, quoted, styleOf } from "../edits/layout.ts";
-import type { SourceFile } from "../source-file.ts";
+import { indentStepOf, insertAt, quoted, styleOf } from "../edits/layout.ts";
+import { isTypeScript, type SourceFile } from "../source-file.ts";
 import { variableAt } from "../syntax/bindings.ts";
 import { fileOf, textOf, type Node } from "../syntax/tree.ts";
 import { valuesOfVariable } from "../values/variables.ts";
 import type { EntryTest } from "./entry-tests.ts";
-import { indentStepOf } from "./fatal-edits.ts";
 
 /** Compares the script's real path, and leaves the rest of the author's test as it is. */
 export function resolveScript({ node, script, followsLinks, handMadeUrl }: EntryTest): Fix | undefined {
@@ -72,7 +71,7 @@ function helperAtEnd(file: SourceFile, name: string, exists: string, realpath: s
     "",
     "",
     "// npx and bin links start this file through a symlink.",
-    `function ${name}()${/\.[cm]?tsx?$/.test(file.path) ? ": string" : ""} {`,
+    `function ${name}()${isTypeScript(file.path) ? ": string" : ""} {`,
     `${step}const script = process.argv[1] ?? ${quoted(file, "")}${semicolon}`,
     `${step}return ${exists}(script) ? ${realpath}(script) : script${semicolon}`,
     "}",

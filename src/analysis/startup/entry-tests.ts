@@ -1,10 +1,11 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import type { SourceFile } from "../source-file.ts";
-import { assignedTo, variableOf, writesOf } from "../syntax/bindings.ts";
+import { assignedTo, assignedValuesOf, variableOf } from "../syntax/bindings.ts";
+import { isCall } from "../syntax/calls.ts";
 import { calleeNameOf, isLiteral, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf } from "../syntax/functions.ts";
 import { nodesOf, textOf, type Node } from "../syntax/tree.ts";
-import { functionsOf, isCall } from "./calls.ts";
+import { functionsOf } from "./calls.ts";
 import { isProcessMember } from "./process.ts";
 
 /** A comparison of the module's own location with `process.argv[1]`. */
@@ -27,7 +28,7 @@ function partsOf(node: Node, depth = 0): Node[] {
       part.parent?.type === "MemberExpression" && part.parent.property === part && !part.parent.computed;
     const variable =
       part.type === "Identifier" && !isName && depth < MAX_DEPTH ? variableOf(part) : undefined;
-    const assigned = variable ? writesOf(variable).flatMap((write) => assignedTo(write) ?? []) : [];
+    const assigned = variable ? assignedValuesOf(variable) : [];
     return [part, ...assigned.flatMap((value) => partsOf(value, depth + 1))];
   });
 }
@@ -40,7 +41,7 @@ function isScriptPath(node: Node): boolean {
     return callee.type === "MemberExpression" && isProcessMember(callee.object, "argv");
   }
   // const [, script] = process.argv;
-  const name: Node | undefined = node.type === "Identifier" ? variableOf(node)?.defs[0]?.name : undefined;
+  const name: Node | undefined = variableOf(node)?.defs[0]?.name;
   const pattern = name?.parent;
   const source = pattern?.type === "ArrayPattern" && pattern.elements[1] === name && assignedTo(pattern);
   return !!source && isProcessMember(source, "argv");

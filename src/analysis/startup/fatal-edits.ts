@@ -1,11 +1,10 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import type { Edit, Fix } from "../check.ts";
-import { insertAfter, insertAt, lineStartOf, styleOf, surround } from "../edits/layout.ts";
+import { indentStepOf, insertAfter, insertAt, lineStartOf, styleOf, surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
-import type { SourceFile } from "../source-file.ts";
 import { isPlainReference, keyOf, unwrap } from "../syntax/expressions.ts";
 import { canComplete, isFunction, type FunctionNode } from "../syntax/functions.ts";
-import { fileOf, memoized, textOf, walk, type Node } from "../syntax/tree.ts";
+import { fileOf, textOf, walk, type Node } from "../syntax/tree.ts";
 import { functionOf } from "../values/expressions.ts";
 
 type Inline = TSESTree.CatchClause | FunctionNode;
@@ -82,10 +81,6 @@ function errorOf(handler: Inline): { name: string; edits: Edit[] } | undefined {
   const head = /^(?:async\s*)?(?:function\s*[\w$]*\s*)?\(/.exec(textOf(handler));
   return head ? { name, edits: [insertAt(start + head[0].length, name)] } : undefined;
 }
-
-export const indentStepOf = memoized(({ text }: SourceFile): string => {
-  return /^\S.*\{[\r\n]+([ \t]+)\S/m.exec(text)?.[1] ?? "  ";
-});
 
 /** The line breaks, with their indentation, for a new block on the line where a node starts. */
 function blockLayoutAt(node: Node): { inside: string; outside: string } {

@@ -1,9 +1,9 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import type { Range } from "../check.ts";
 import type { SourceFile } from "../source-file.ts";
-import { calleeNameOf, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { chainedOn, rejectionHandlerOf } from "../syntax/calls.ts";
+import { calleeNameOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { nodesOf, type Node } from "../syntax/tree.ts";
-import { chainedOn } from "./calls.ts";
 import { isProcessMember } from "./process.ts";
 
 /** A `try` with a `catch`, or a promise with a rejection handler. */
@@ -27,8 +27,7 @@ export function guardsOf(file: SourceFile): Guard[] {
   });
   const promises = nodesOf(file, "CallExpression").flatMap((node): Guard[] => {
     const callee = unwrap(node.callee);
-    const name = keyOf(callee);
-    const handler = name === "catch" ? node.arguments[0] : name === "then" ? node.arguments[1] : undefined;
+    const handler = rejectionHandlerOf(node);
     if (!handler || callee.type !== "MemberExpression") return [];
     return [
       { node, guarded: callee.object, handler, finalizers: chainedAfter(node), range: callee.property.range },

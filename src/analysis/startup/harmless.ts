@@ -1,8 +1,9 @@
 import { isGlobal } from "../syntax/bindings.ts";
+import { chainedOn, isCall, rootOf, type Call } from "../syntax/calls.ts";
 import { calleeNameOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf } from "../syntax/functions.ts";
 import { contains, textOf, type Node } from "../syntax/tree.ts";
-import { chainedOn, functionsOf, isCall, rootOf, type Call } from "./calls.ts";
+import { functionsOf } from "./calls.ts";
 import { outwardFrom } from "./order.ts";
 import { isAwaited } from "./start-paths.ts";
 

@@ -1,7 +1,9 @@
+import { memoized } from "../maps.ts";
+import { chainedOn, isCall } from "../syntax/calls.ts";
 import { calleeNameOf, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, returnedBy } from "../syntax/functions.ts";
-import { memoized, type Node } from "../syntax/tree.ts";
-import { chainedOn, functionsOf, isCall } from "./calls.ts";
+import type { Node } from "../syntax/tree.ts";
+import { functionsOf } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isLogging } from "./harmless.ts";
 import { isDeadEnd, statementsAfter } from "./order.ts";

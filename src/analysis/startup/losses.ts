@@ -1,11 +1,12 @@
 import type { TSESTree } from "@typescript-eslint/types";
+import { memoized } from "../maps.ts";
 import { mayRegister, registrationsOf } from "../mcp/registrations.ts";
 import { serversOf } from "../mcp/servers.ts";
 import type { SourceFile } from "../source-file.ts";
 import { readsOf, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
 import { isNullish, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, memoized, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, contains, fileOf, type Node } from "../syntax/tree.ts";
 import { callersOf, reachedThrough, runsLater, runsOnLoad } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isCaughtWithin, mayFail } from "./harmless.ts";
@@ -65,7 +66,7 @@ function startLostBy(node: TSESTree.TryStatement): Loss | undefined {
 function variableLostBy(node: TSESTree.TryStatement): Loss | undefined {
   const variable = ownNodesOf(node.block)
     .flatMap((part) => (part.type === "AssignmentExpression" ? [part.left] : []))
-    .map((target) => (target.type === "Identifier" ? variableOf(target) : undefined))
+    .map(variableOf)
     .find((candidate) => candidate && isOnlySetIn(candidate, node.block) && isReliedOn(candidate, node));
   if (!variable) return undefined;
 

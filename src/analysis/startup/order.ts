@@ -1,5 +1,6 @@
+import { memoized } from "../maps.ts";
 import { canComplete, isFunction } from "../syntax/functions.ts";
-import { ancestorsOf, contains, memoized, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, contains, type Node } from "../syntax/tree.ts";
 import { isProcessExit } from "./process.ts";
 
 /** A node and its ancestors, up to `limit` or else to the edge of its function. */

@@ -1,13 +1,13 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import { isGlobal } from "../syntax/bindings.ts";
-import { calleeNameOf, keyOf, unwrap } from "../syntax/expressions.ts";
+import { calleeNameOf, lastNameOf, unwrap } from "../syntax/expressions.ts";
 import type { Node } from "../syntax/tree.ts";
 import { isExternal } from "../values/expressions.ts";
 
 /** Whether an expression is `process.name`, be that the global or an import. */
 export function isProcessMember(node: Node, name: string): boolean {
   const inner = unwrap(node);
-  if ((inner.type === "Identifier" ? inner.name : keyOf(inner)) !== name) return false;
+  if (lastNameOf(inner) !== name) return false;
   if (inner.type === "MemberExpression" && isGlobal(inner.object, "process")) return true;
   return isExternal(inner, /^process$/, new RegExp(`^${name}$`));
 }

@@ -1,11 +1,12 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import { variableOf } from "../syntax/bindings.ts";
-import { calleeNameOf, isLiteral, isNullish, keyOf, unwrap } from "../syntax/expressions.ts";
+import { isCall, type Call } from "../syntax/calls.ts";
+import { calleeNameOf, isLiteral, isNullish, lastNameOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { textOf, type Node } from "../syntax/tree.ts";
 import { isRuntime, valuesOf } from "../values/expressions.ts";
 import { onlyNodeOf } from "../values/value.ts";
-import { functionsOf, isCall, type Call } from "./calls.ts";
+import { functionsOf } from "./calls.ts";
 import { isFormatting, isLogging } from "./harmless.ts";
 import { isProcessExit, isProcessMember } from "./process.ts";
 
@@ -82,7 +83,7 @@ function readCallee(
   depth: number,
 ): void {
   const inner = unwrap(callee);
-  const name = (inner.type === "Identifier" ? inner.name : keyOf(inner)) ?? "";
+  const name = lastNameOf(inner) ?? "";
   const isRoutine = isLogging(inner) || CLEANS_UP.test(name);
   const functions = functionsOf(inner);
   if (functions.length === 0) {
@@ -123,8 +124,7 @@ function withArguments(fn: FunctionNode, call: Call, outer: Arguments): Argument
 
 function argumentBehind(node: Node, args: Arguments): Node | undefined {
   const inner = unwrap(node);
-  const parameter: Node | undefined =
-    inner.type === "Identifier" ? variableOf(inner)?.defs[0]?.name : undefined;
+  const parameter: Node | undefined = variableOf(inner)?.defs[0]?.name;
   return parameter && args.has(parameter) ? args.get(parameter) : inner;
 }
 

@@ -1,8 +1,10 @@
+import { importedFrom, isCall, type Call } from "../syntax/calls.ts";
 import { calleeNameOf, keyOf, requiredModuleOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
-import { adopt, fileOf, nodesOf, type Node } from "../syntax/tree.ts";
-import { continuesPromise, functionsOf, importedFrom, isCall, type Call } from "./calls.ts";
-import { mayLeadToStart, startKindOf, type StartKind } from "./starts.ts";
+import { fileOf, nodesOf, type Node } from "../syntax/tree.ts";
+import { continuesPromise, functionsOf } from "./calls.ts";
+import { mayLeadToStart } from "./quick-look.ts";
+import { startKindOf, type StartKind } from "./starts.ts";
 
 /** One way in which running some code starts a server. */
 export interface StartPath {
@@ -36,7 +38,7 @@ function startsAt(node: Node, depth: number): StartPath[] {
   if (specifier !== undefined) {
     const { host, path } = fileOf(node);
     const module = mayStartThrough(node, specifier) ? host.load(specifier, path) : undefined;
-    return module ? through(adopt(module).program) : [];
+    return module ? through(module.program) : [];
   }
   if (!isCall(node)) return [];
   const kind = node.type === "CallExpression" ? startKindOf(node) : undefined;

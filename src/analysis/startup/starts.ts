@@ -1,47 +1,17 @@
 import type { TSESTree } from "@typescript-eslint/types";
 import { SDK } from "../mcp/libraries.ts";
 import { externalsBehind } from "../mcp/servers.ts";
-import { importsOf } from "../results/quick-look.ts";
-import type { SourceText } from "../source-file.ts";
-import { calleeNameOf, keyOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
-import { fileOf, memoized, textOf, type Node } from "../syntax/tree.ts";
+import { calleeNameOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { fileOf, textOf, type Node } from "../syntax/tree.ts";
 import { isKnown, valuesOf } from "../values/expressions.ts";
-import { isRuntimeSpecifier, onlyNodeOf } from "../values/value.ts";
+import { onlyNodeOf } from "../values/value.ts";
+import { mayServeHttp } from "./quick-look.ts";
 
 /**
  * How a call makes a server available. `stdio` and `listen` happen once in a process. `connect` is to any
  * other transport, which an HTTP server may do for each request.
  */
 export type StartKind = "stdio" | "listen" | "connect";
-
-const STDIO_TEXT = /Stdio(?:Server)?Transport|serveStdio|\bFastMCP\b|mcp-framework/;
-export const HTTP_TEXT =
-  /(?:HTTP|SSE)ServerTransport|createMcpHandler|toNodeHandler|McpModule|@tmcp\/transport-/;
-
-/** Far enough for an entry point, a command, a barrel file and the server. */
-const MAX_IMPORT_HOPS = 4;
-
-/** The runtime names transports and replaces `stdout.write`, which says nothing about the server. */
-export const isRuntimeCopy = ({ path }: SourceText): boolean =>
-  isRuntimeSpecifier(path.replaceAll("\\", "/"));
-
-/** A test of whether a file's text matches, or that of a file it reaches in so many imports. */
-function importing(pattern: RegExp, hops: number): (file: SourceText) => boolean {
-  if (hops === 0) return memoized((file: SourceText) => pattern.test(file.text) && !isRuntimeCopy(file));
-  const nearer = importing(pattern, hops - 1);
-  return memoized((file: SourceText) => nearer(file) || importsOf(file).some(nearer));
-}
-
-/** A quick look at the text: false promises that nothing in the file starts a server. */
-export const mayLeadToStart = importing(
-  new RegExp(`${STDIO_TEXT.source}|${HTTP_TEXT.source}`),
-  MAX_IMPORT_HOPS,
-);
-
-export const mayLeadToStdio = importing(STDIO_TEXT, MAX_IMPORT_HOPS);
-
-/** Servers for metrics and for OAuth callbacks listen too, far from any transport. */
-const mayServeHttp = importing(HTTP_TEXT, 2);
 
 function isFrom(node: Node | undefined, module: RegExp, path: RegExp): boolean {
   const externals = node ? valuesOf(node).flatMap(externalsBehind) : [];
@@ -78,7 +48,7 @@ function kindOfConnect(receiver: Node, transport: Node | undefined): StartKind |
   if (isFrom(transport, SDK, /^(?:SSEServerTransport|InMemoryTransport)\b/)) return undefined;
   if (isFrom(receiver, SDK, /^(?:McpServer\.new(?:\.server)?|Server\.new)$/)) return "connect";
   const inner = unwrap(receiver);
-  const name = inner.type === "Identifier" ? inner.name : (keyOf(inner) ?? "");
+  const name = lastNameOf(inner) ?? "";
   const looksLikeOne = /server$/i.test(name) && /transport/i.test(textOf(transport));
   return looksLikeOne && !valuesOf(receiver).some(isKnown) ? "connect" : undefined;
 }

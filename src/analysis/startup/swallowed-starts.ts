@@ -1,11 +1,12 @@
-import type { SourceText } from "../source-file.ts";
+import { chainedOn, isCall } from "../syntax/calls.ts";
 import { calleeNameOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf } from "../syntax/functions.ts";
 import { contains, fileOf, type Node } from "../syntax/tree.ts";
-import { callersOf, chainedOn, functionsOf, isCall, reachedThrough, runsLater, runsOnLoad } from "./calls.ts";
+import { callersOf, functionsOf, reachedThrough, runsLater, runsOnLoad } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isCaughtWithin, isLogging, mayFail } from "./harmless.ts";
 import { isInLoop, outwardFrom, statementsAfter, statementsBefore } from "./order.ts";
+import { hasExports } from "./quick-look.ts";
 import type { Reaction } from "./reactions.ts";
 import { isAwaited, startsIn, type StartPath } from "./start-paths.ts";
 
@@ -42,9 +43,6 @@ export function fateAfter(guard: Guard, reaction: Reaction): Fate | undefined {
     ? "unsure"
     : "dead";
 }
-
-export const hasExports = ({ text }: SourceText): boolean =>
-  /(?:^|; )export\b|\bexports\b/m.test(text) && !text.startsWith("#!");
 
 /** Whether a path is start-up even though no call of its function is in sight. */
 function isStartAnywhere({ kind }: StartPath, node: Node): boolean {

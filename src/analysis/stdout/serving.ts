@@ -1,7 +1,8 @@
+import { memoized } from "../maps.ts";
 import { handlerValuesOf, mayRegister, registrationsOf } from "../mcp/registrations.ts";
 import { handlerFunctionsOf } from "../results/handler-functions.ts";
 import type { SourceFile } from "../source-file.ts";
-import { callersOf, isCall } from "../startup/calls.ts";
+import { callersOf } from "../startup/calls.ts";
 import {
   isConditional,
   isDeadEnd,
@@ -9,11 +10,13 @@ import {
   statementsAfter,
   statementsBefore,
 } from "../startup/order.ts";
+import { mayLeadToStart } from "../startup/quick-look.ts";
 import { startsIn } from "../startup/start-paths.ts";
-import { mayLeadToStart, startKindOf } from "../startup/starts.ts";
+import { startKindOf } from "../startup/starts.ts";
+import { isCall } from "../syntax/calls.ts";
 import { keyOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
-import { contains, fileOf, memoized, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 import type { StdioProgram } from "./stdio-program.ts";
 
 /**

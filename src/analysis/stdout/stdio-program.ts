@@ -1,8 +1,8 @@
-import { dependsOn, LIBRARIES } from "../mcp/libraries.ts";
-import { importsOf } from "../results/quick-look.ts";
+import { importsOf } from "../imports.ts";
+import { memoized } from "../maps.ts";
+import { dependsOnMcp } from "../mcp/libraries.ts";
 import type { SourceText } from "../source-file.ts";
-import { HTTP_TEXT, isRuntimeCopy, mayLeadToStdio } from "../startup/starts.ts";
-import { memoized } from "../syntax/tree.ts";
+import { HTTP_TEXT, isRuntimeCopy, mayLeadToStdio } from "../startup/quick-look.ts";
 
 /** What the text of a stdio server's files says about the process that they run in. */
 export interface StdioProgram {
@@ -72,7 +72,7 @@ function entriesAbove({ host, path }: SourceText): SourceText[] {
 
 /** The stdio server that loads a file, if there is one. */
 export const stdioProgramOf = memoized((file: SourceText): StdioProgram | undefined => {
-  if (!LIBRARIES.some((library) => dependsOn(file, library)) && !mayLeadToStdio(file)) return undefined;
+  if (!dependsOnMcp(file) && !mayLeadToStdio(file)) return undefined;
   const loading = entriesAbove(file)
     .filter(({ path }) => path !== file.path)
     .map(programFrom)

@@ -1,6 +1,6 @@
 import type { Variable } from "@typescript-eslint/scope-manager";
 import type { TSESTree } from "@typescript-eslint/types";
-import { unwrap } from "./expressions.ts";
+import { unwrap, withWrappers } from "./expressions.ts";
 import { ancestorsOf, fileOf, type Node } from "./tree.ts";
 
 export type { Variable };
@@ -19,8 +19,14 @@ export function variableAt(place: Node, name: string): Variable | undefined {
   return undefined;
 }
 
-export function variableOf(identifier: TSESTree.Identifier): Variable | undefined {
-  return variableAt(identifier, identifier.name);
+/** The declared variable that an identifier means. Nothing for any other node. */
+export function variableOf(node: Node): Variable | undefined {
+  return node.type === "Identifier" ? variableAt(node, node.name) : undefined;
+}
+
+/** What declares that variable: a declarator, a function, a class or an import's specifier. */
+export function definitionOf(node: Node): Node | undefined {
+  return variableOf(node)?.defs[0]?.node;
 }
 
 /** Whether a node is the global of that name, such as `process`, and not a variable that shadows it. */
@@ -43,4 +49,14 @@ export function assignedTo(target: Node): Node | undefined {
   const { parent } = target;
   if (parent?.type === "VariableDeclarator" && parent.id === target) return parent.init ?? undefined;
   return parent?.type === "AssignmentExpression" && parent.left === target ? parent.right : undefined;
+}
+
+/** Each expression that is assigned to a variable as a whole. */
+export function assignedValuesOf(variable: Variable): Node[] {
+  return writesOf(variable).flatMap((target) => assignedTo(target) ?? []);
+}
+
+export function assignmentTo(target: Node): TSESTree.AssignmentExpression | undefined {
+  const node = withWrappers(target);
+  return node.parent?.type === "AssignmentExpression" && node.parent.left === node ? node.parent : undefined;
 }

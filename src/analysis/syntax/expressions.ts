@@ -54,6 +54,11 @@ export function keyOf(node: Node): string | undefined {
   return key?.type === "Identifier" && !node.computed ? key.name : stringOf(key);
 }
 
+/** The last name in `a` or `b.a`. */
+export function lastNameOf(node: Node): string | undefined {
+  return node.type === "Identifier" ? node.name : keyOf(node);
+}
+
 /** The last name in `f(…)`, `a.f(…)` or `new a.F(…)`. */
 export function calleeNameOf(call: TSESTree.CallExpression | TSESTree.NewExpression): string | undefined {
   const callee = unwrap(call.callee);

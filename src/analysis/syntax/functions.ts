@@ -1,5 +1,6 @@
 import type { TSESTree } from "@typescript-eslint/types";
-import { ancestorsOf, memoized, walk, type Node, type NodeOf } from "./tree.ts";
+import { memoized } from "../maps.ts";
+import { ancestorsOf, walk, type Node, type NodeOf } from "./tree.ts";
 
 export type FunctionNode = NodeOf<"FunctionDeclaration" | "FunctionExpression" | "ArrowFunctionExpression">;
 export type ClassNode = NodeOf<"ClassDeclaration" | "ClassExpression">;

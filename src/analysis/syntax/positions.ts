@@ -1,5 +1,5 @@
+import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
-import { memoized } from "./tree.ts";
 
 export interface Position {
   readonly line: number;

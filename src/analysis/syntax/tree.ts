@@ -1,4 +1,5 @@
 import type { TSESTree } from "@typescript-eslint/types";
+import { addTo } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 
 export type Node = TSESTree.Node;
@@ -28,7 +29,7 @@ export function walk(root: Node, visit: (node: Node, parent: Node | undefined) =
       if (typeof value !== "object" || key === "parent" || key === "range") continue;
       if (!Array.isArray(value)) {
         if (isNode(value)) children.push(value);
-      } else if (key !== "tokens" && key !== "comments") {
+      } else {
         for (const item of value) if (isNode(item)) children.push(item);
       }
     }
@@ -39,41 +40,36 @@ export function walk(root: Node, visit: (node: Node, parent: Node | undefined) =
   }
 }
 
-/** Remembers a result for as long as its key lives. */
-export function memoized<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new WeakMap<Key, Result>();
-  return (key) => {
-    if (!results.has(key)) results.set(key, compute(key));
-    return results.get(key) as Result;
-  };
-}
+const trees = new WeakMap<Node, { file: SourceFile; byType: Map<string, Node[]> }>();
 
-/** Appends to the list under a key. */
-export function addTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
-}
-
-const indexes = new WeakMap<Node, Map<string, Node[]>>();
-
-/** Sorts a tree's nodes by type. A parser whose nodes need finishing does that in `finish`, to save a walk. */
+/**
+ * Makes a new tree known to `nodesOf` and `fileOf`. The parser completes each node in `finish`, to save a walk.
+ */
 export function indexTree(
+  file: SourceFile,
   program: Node,
-  finish?: (node: Node, parent: Node | undefined) => void,
-): Map<string, Node[]> {
-  const index = new Map<string, Node[]>();
+  finish: (node: Node, parent: Node | undefined) => void,
+): void {
+  const byType = new Map<string, Node[]>();
   walk(program, (node, parent) => {
-    finish?.(node, parent);
-    addTo(index, node.type, node);
+    finish(node, parent);
+    addTo(byType, node.type, node);
   });
-  indexes.set(program, index);
-  return index;
+  trees.set(program, { file, byType });
 }
 
 /** Every node of one type in a file. All checks share one walk. */
 export function nodesOf<Type extends NodeType>(file: SourceFile, type: Type): readonly NodeOf<Type>[] {
-  return ((indexes.get(file.program) ?? indexTree(file.program)).get(type) ?? []) as NodeOf<Type>[];
+  return (trees.get(file.program)?.byType.get(type) ?? []) as NodeOf<Type>[];
+}
+
+/** A node leads to its file, so that a node is all that crosses between files. */
+export function fileOf(node: Node): SourceFile {
+  let root = node;
+  while (root.parent) root = root.parent;
+  const tree = trees.get(root);
+  if (!tree) throw new Error("A node belongs to no parsed file.");
+  return tree.file;
 }
 
 /** A node's parent, its grandparent, and so on up to the program. */
@@ -83,22 +79,6 @@ export function* ancestorsOf(node: Node): Generator<Node> {
 
 export function contains(outer: Node, inner: Node): boolean {
   return outer.range[0] <= inner.range[0] && inner.range[1] <= outer.range[1];
-}
-
-const files = new WeakMap<Node, SourceFile>();
-
-/** Lets `fileOf` find the file from any of its nodes, so that a node is all that crosses between files. */
-export function adopt(file: SourceFile): SourceFile {
-  files.set(file.program, file);
-  return file;
-}
-
-export function fileOf(node: Node): SourceFile {
-  let root = node;
-  while (root.parent) root = root.parent;
-  const file = files.get(root);
-  if (!file) throw new Error("A node was analysed before its file was adopted.");
-  return file;
 }
 
 export function textOf(node: Node): string {

@@ -6,7 +6,7 @@ import { ancestorsOf, fileOf, type Node } from "../syntax/tree.ts";
 import { instancesOf, membersOf } from "./members.ts";
 import { moduleValuesOf, requiredValuesOf } from "./modules.ts";
 import { valuesOfType } from "./types.ts";
-import { nodeValue, onlyNodeOf, resolver, RUNTIME, stepInto, type Value } from "./value.ts";
+import { nodeValue, onlyNodeOf, resolver, RUNTIME_PACKAGE, stepInto, type Value } from "./value.ts";
 import { valuesOfVariable } from "./variables.ts";
 
 /** Calls that hand back their first argument: compilers' import helpers, and wrappers around a server. */
@@ -37,7 +37,7 @@ export function isExternal(node: Node, module: RegExp, path: RegExp): boolean {
 
 /** Whether a value is the runtime's export at that path: "fatal" is the function, "harden.()" its result. */
 export function isRuntime(value: Value, path: string): boolean {
-  return value.kind === "external" && value.module === RUNTIME && value.path === path;
+  return value.kind === "external" && value.module === RUNTIME_PACKAGE && value.path === path;
 }
 
 export function isRuntimeCall(node: Node | null | undefined, name: string): boolean {

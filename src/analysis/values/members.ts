@@ -1,7 +1,8 @@
 import type { TSESTree } from "@typescript-eslint/types";
+import { addTo, memoized } from "../maps.ts";
 import { keyOf, propertyOf } from "../syntax/expressions.ts";
 import { isClass, isFunction, returnedBy, type ClassNode } from "../syntax/functions.ts";
-import { addTo, memoized, walk, type Node } from "../syntax/tree.ts";
+import { walk, type Node } from "../syntax/tree.ts";
 import { valuesOf, valuesOfAll, valuesOfDeclared } from "./expressions.ts";
 import { exportOf } from "./modules.ts";
 import { membersOfShape, valuesOfType } from "./types.ts";

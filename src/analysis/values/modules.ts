@@ -1,19 +1,20 @@
 import type { TSESTree } from "@typescript-eslint/types";
+import { addTo, memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { variableAt } from "../syntax/bindings.ts";
 import { keyOf } from "../syntax/expressions.ts";
-import { addTo, adopt, memoized, type Node } from "../syntax/tree.ts";
+import type { Node } from "../syntax/tree.ts";
 import { valuesOf } from "./expressions.ts";
 import { membersOf } from "./members.ts";
 import { valuesOfTypeVariable } from "./types.ts";
-import { isRuntimeSpecifier, RUNTIME, type Value } from "./value.ts";
+import { isRuntimeSpecifier, RUNTIME_PACKAGE, type Value } from "./value.ts";
 import { valuesOfVariable } from "./variables.ts";
 
 /** The namespace that an import specifier stands for. */
 export function moduleValuesOf(importer: SourceFile, specifier: string): Value[] {
-  if (isRuntimeSpecifier(specifier)) return [{ kind: "external", module: RUNTIME, path: "" }];
+  if (isRuntimeSpecifier(specifier)) return [{ kind: "external", module: RUNTIME_PACKAGE, path: "" }];
   const file = importer.host.load(specifier, importer.path);
-  if (file) return [{ kind: "module", file: adopt(file) }];
+  if (file) return [{ kind: "module", file }];
   return specifier.startsWith(".") ? [] : [{ kind: "external", module: dependencyName(specifier), path: "" }];
 }
 

@@ -24,8 +24,8 @@ export type Value =
   /** A function, class or literal, or the place past which the value cannot be followed. */
   | { readonly kind: "node"; readonly node: Node };
 
-/** The module of every `External` that comes from the runtime, whichever copy the file imports. */
-export const RUNTIME = "mcp-harden/runtime";
+/** It is also the module of every `External` that comes from the runtime, whichever copy the file imports. */
+export const RUNTIME_PACKAGE = "mcp-harden/runtime";
 
 export function isRuntimeSpecifier(specifier: string): boolean {
   return /(?:^|\/)mcp-harden(?:\.[cm]?[jt]s|\/runtime)?$/.test(specifier);

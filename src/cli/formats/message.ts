@@ -1,4 +1,6 @@
-export const RULE_PREFIX = "mcp-harden/";
+import { RULE_PREFIX } from "../../analysis/check.ts";
+import { addTo } from "../../analysis/maps.ts";
+
 export const RUNTIME_RULE = `${RULE_PREFIX}runtime-file`;
 
 /** One thing that `check` has to say. */
@@ -18,10 +20,6 @@ export interface Message {
 
 export function byFile<T extends { readonly path: string }>(items: readonly T[]): [string, T[]][] {
   const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const group = groups.get(item.path) ?? [];
-    group.push(item);
-    groups.set(item.path, group);
-  }
+  for (const item of items) addTo(groups, item.path, item);
   return [...groups];
 }

@@ -1,8 +1,9 @@
 import manifest from "../../../package.json" with { type: "json" };
+import { RULE_PREFIX } from "../../analysis/check.ts";
 import { checks } from "../../analysis/index.ts";
-import { repositoryTop } from "../../project/repository.ts";
 import { relativePath } from "../../project/paths.ts";
-import { type Message, RUNTIME_RULE, RULE_PREFIX } from "./message.ts";
+import { repositoryTop } from "../../project/repository.ts";
+import { type Message, RUNTIME_RULE } from "./message.ts";
 
 /** SARIF 2.1.0, for code scanning. Paths start at the top of the repository. */
 export function sarif(messages: readonly Message[]): string {
