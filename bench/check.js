@@ -1,31 +1,21 @@
 // Times `check` and the migration beside their peers: `npm run build && node bench/check.js [folder]`.
 // A folder is only read. Without one it generates projects, and also shows how the cost grows with their size.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { globSync } from "tinyglobby";
 import { writeProject, writeServerOfTools } from "./generated-project.js";
+import { scratchFolder, timeProcess } from "./measure.js";
 
 const ROOT = path.resolve(import.meta.dirname, "..");
 const CLI = path.join(ROOT, "dist/cli.js");
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
 const tool = (name) => path.join(ROOT, "node_modules/.bin", name);
-const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "mcp-harden-bench-")));
+const scratch = scratchFolder();
 const inScratch = (name) => path.join(scratch, name);
 
-/** A whole process's CPU time and peak memory, which other work on the machine disturbs less than the clock. */
-function measure(cwd, args) {
-  const { stdout, stderr } = spawnSync("/usr/bin/time", ["-f", "%U %S %M", process.execPath, ...args], {
-    cwd,
-    encoding: "utf8",
-    maxBuffer: Infinity,
-  });
-  const [user, system, kilobytes] = stderr.trimEnd().split("\n").at(-1).split(" ").map(Number);
-  return { seconds: user + system, megabytes: kilobytes / 1024, stdout };
-}
+const measure = (cwd, args) => timeProcess([process.execPath, ...args], cwd);
 
 /** Runs two commands in turn, and prints each one's median. */
 function compare(title, ours, peer, rounds = ROUNDS) {
@@ -112,13 +102,9 @@ function growth() {
   compare("dry migration of 1,000 handlers in one file, and of 100", dryRun(many), dryRun(few));
 }
 
-try {
-  const project = process.argv[2] ? fs.realpathSync(process.argv[2]) : writeProject(inScratch("1000"), 1000);
-  const files = sourceFilesOf(project);
-  besideEslint(project, files);
-  besideJscodeshift(project, files);
+const project = process.argv[2] ? fs.realpathSync(process.argv[2]) : writeProject(inScratch("1000"), 1000);
+const files = sourceFilesOf(project);
+besideEslint(project, files);
+besideJscodeshift(project, files);
 
-  if (!process.argv[2]) growth();
-} finally {
-  fs.rmSync(scratch, { recursive: true });
-}
+if (!process.argv[2]) growth();

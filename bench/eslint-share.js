@@ -1,11 +1,9 @@
 // What the plugin adds to a run of typescript-eslint's recommended rules: `node bench/eslint-share.js [folder]`.
 // A folder is only read. Without one it generates a migrated project of 1,000 files.
 import { execFileSync } from "node:child_process";
-import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { writeProject } from "./generated-project.js";
-import { interleave, median, ratioTable } from "./measure.js";
+import { interleave, median, ratioTable, scratchFolder } from "./measure.js";
 
 const [folder, role] = process.argv.slice(2);
 
@@ -63,12 +61,8 @@ async function compare(project) {
 if (role) console.log(JSON.stringify(await lint(role === "with")));
 else if (folder) await compare(path.resolve(folder));
 else {
-  const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "mcp-harden-bench-")));
-  try {
-    const project = writeProject(path.join(scratch, "project"), 1000);
-    execFileSync(process.execPath, [path.join(import.meta.dirname, "../dist/cli.js")], { cwd: project });
-    await compare(project);
-  } finally {
-    fs.rmSync(scratch, { recursive: true });
-  }
+  const scratch = scratchFolder();
+  const project = writeProject(path.join(scratch, "project"), 1000);
+  execFileSync(process.execPath, [path.join(import.meta.dirname, "../dist/cli.js")], { cwd: project });
+  await compare(project);
 }

@@ -1,10 +1,9 @@
 // Times `mcp-harden logs` beside jq computing the same counts: `npm run build && node bench/logs.js [lines]`.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { call, DAY, failed, hourOf, seeded, START, toLines } from "../test/support/call-logs.js";
+import { scratchFolder, timeProcess } from "./measure.js";
 
 const LINES = Number(process.argv[2] ?? 1_000_000);
 const ROUNDS = 3;
@@ -35,18 +34,6 @@ function writeLog(file, lines) {
   return file;
 }
 
-/** Runs a shell command. CPU time, on all threads, holds still on a busy machine where the clock does not. */
-function timed(command, ...args) {
-  const text = execFileSync("sh", ["-c", `${command} && times`, "sh", ...args], { encoding: "utf8" });
-  const lines = text.trim().split("\n");
-  const [, ofChildren] = lines.splice(-2);
-  const parts = Array.from(
-    ofChildren.matchAll(/(\d+)m([\d.]+)s/g),
-    ([, minutes, seconds]) => 60 * minutes + Number(seconds),
-  );
-  return { seconds: parts[0] + parts[1], output: lines.join("\n") };
-}
-
 function countsOf(json) {
   return JSON.parse(json).tools.flatMap(({ tool, succeeded, failedByKind }) =>
     Object.entries({ succeeded, ...failedByKind }).map(([ending, count]) => `${tool} ${ending} ${count}`),
@@ -54,28 +41,24 @@ function countsOf(json) {
 }
 
 const ours = (file) =>
-  timed('"$@"', process.execPath, "--max-old-space-size=128", CLI, "logs", "--json", file);
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), "mcp-harden-bench-"));
-try {
-  const whole = writeLog(path.join(folder, "whole.log"), LINES);
-  const tenth = writeLog(path.join(folder, "tenth.log"), LINES / 10);
-  const rounds = Array.from({ length: ROUNDS }, () => ({
-    logs: ours(whole),
-    jq: timed(JQ_COUNTS, whole),
-    tenth: ours(tenth),
-  }));
-  assert.deepEqual(countsOf(rounds[0].logs.output).sort(), rounds[0].jq.output.split("\n").sort());
+  timeProcess([process.execPath, "--max-old-space-size=128", CLI, "logs", "--json", file]);
+const folder = scratchFolder();
+const whole = writeLog(path.join(folder, "whole.log"), LINES);
+const tenth = writeLog(path.join(folder, "tenth.log"), LINES / 10);
+const rounds = Array.from({ length: ROUNDS }, () => ({
+  logs: ours(whole),
+  jq: timeProcess(["sh", "-c", JQ_COUNTS, "sh", whole]),
+  tenth: ours(tenth),
+}));
+assert.deepEqual(countsOf(rounds[0].logs.stdout).sort(), rounds[0].jq.stdout.trim().split("\n").sort());
 
-  const best = (name) => Math.min(...rounds.map((round) => round[name].seconds));
-  const megabytes = Math.round(fs.statSync(whole).size / 1e6);
-  console.log(
-    `${LINES.toLocaleString("en-US")} lines, ${megabytes} MB, in a 128 MB heap; CPU time, best of ${ROUNDS}`,
-  );
-  console.log(`mcp-harden logs  ${best("logs").toFixed(2)} s`);
-  console.log(
-    `jq               ${best("jq").toFixed(2)} s, ${(best("jq") / best("logs")).toFixed(1)} times as long`,
-  );
-  console.log(`ten times the lines take ${(best("logs") / best("tenth")).toFixed(1)} times as long`);
-} finally {
-  fs.rmSync(folder, { recursive: true });
-}
+const best = (name) => Math.min(...rounds.map((round) => round[name].seconds));
+const megabytes = Math.round(fs.statSync(whole).size / 1e6);
+console.log(
+  `${LINES.toLocaleString("en-US")} lines, ${megabytes} MB, in a 128 MB heap; CPU time, best of ${ROUNDS}`,
+);
+console.log(`mcp-harden logs  ${best("logs").toFixed(2)} s`);
+console.log(
+  `jq               ${best("jq").toFixed(2)} s, ${(best("jq") / best("logs")).toFixed(1)} times as long`,
+);
+console.log(`ten times the lines take ${(best("logs") / best("tenth")).toFixed(1)} times as long`);

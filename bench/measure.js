@@ -1,4 +1,27 @@
 // Comparing contenders on a machine whose speed drifts.
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+
+/** A temporary folder, removed when the process ends. */
+export function scratchFolder() {
+  const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "mcp-harden-bench-")));
+  process.on("exit", () => fs.rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+/** A whole process's CPU time and peak memory, which other work on the machine disturbs less than the clock. */
+export function timeProcess(command, cwd) {
+  const { stdout, stderr, error } = spawnSync("/usr/bin/time", ["-f", "%U %S %M", ...command], {
+    cwd,
+    encoding: "utf8",
+    maxBuffer: Infinity,
+  });
+  if (error) throw error;
+  const [user, system, kilobytes] = stderr.trimEnd().split("\n").at(-1).split(" ").map(Number);
+  return { seconds: user + system, megabytes: kilobytes / 1024, stdout };
+}
 
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);

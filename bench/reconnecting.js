@@ -5,6 +5,7 @@ import pg from "pg";
 import { createClient } from "redis";
 import { harden, reconnecting } from "../dist/runtime.js";
 import { missingPrograms, startDatabase } from "../test/support/databases.js";
+import { interleave, median } from "./measure.js";
 
 const GOAL = 1.03;
 const ROUNDS = 400;
@@ -31,8 +32,6 @@ const CLIENTS = [
   },
 ];
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
 /** Microseconds per query. */
 async function time(client, query) {
   let elapsed;
@@ -52,15 +51,10 @@ async function measure({ name, kind, make, query }) {
     const bare = await make(database.url());
     const wrapped = reconnecting(() => bare);
     await wrapped.connect();
-    const rounds = [];
-    for (let round = 0; round < ROUNDS; round++) {
-      const times = new Map();
-      for (const client of round % 2 ? [bare, wrapped] : [wrapped, bare])
-        times.set(client, await time(client, query));
-      rounds.push({ bare: times.get(bare), ratio: times.get(wrapped) / times.get(bare) });
-    }
+    const samplers = { bare: () => time(bare, query), wrapped: () => time(wrapped, query) };
+    const rounds = await interleave(samplers, { rounds: ROUNDS });
     await (wrapped.end ?? wrapped.quit)();
-    const ratio = median(rounds.map((round) => round.ratio));
+    const ratio = median(rounds.map((round) => round.wrapped / round.bare));
     const bareUs = median(rounds.map((round) => round.bare));
     return {
       client: name,
