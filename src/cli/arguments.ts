@@ -38,7 +38,7 @@ export function parseMigrateArguments(args: string[]): MigrateArguments {
   return {
     ...migrationOptions(values),
     paths: positionals.map(existingPath),
-    ignore: patterns(values.ignore),
+    ignore: values.ignore ?? [],
     dryRun: values["dry-run"] ?? false,
   };
 }
@@ -58,7 +58,7 @@ export function parseCheckArguments(args: string[]): CheckArguments {
     ...migrationOptions(values),
     // A staged file may be gone from the disk.
     paths: positionals.map(staged ? absolutePath : existingPath),
-    ignore: patterns(values.ignore),
+    ignore: values.ignore ?? [],
     strict,
     staged,
     forceIgnore: values["force-ignore"] ?? false,
@@ -85,9 +85,4 @@ function existingPath(given: string): string {
   const absolute = absolutePath(given);
   if (!existsSync(absolute)) throw new Refusal(`There is no file or folder "${given}".`);
   return absolute;
-}
-
-/** A backslash before a bracket or a space is an escape. Any other is a Windows separator. */
-function patterns(given: string[] = []): string[] {
-  return given.map((pattern) => pattern.replace(/\\(?![[\] ])/g, "/").replace(/^\.\//, "/"));
 }

@@ -1,8 +1,8 @@
 import { findFiles, type Selection, withoutPrivileges } from "../project/find-files.ts";
-import { ignoreRules } from "../project/ignore-rules.ts";
 import { projectTop } from "../project/repository.ts";
 import { stagedFiles } from "../project/staged-files.ts";
 import type { CheckArguments, SharedArguments } from "./arguments.ts";
+import { exclusions } from "./exclusions.ts";
 
 const MANY_FILES = 500;
 
@@ -15,7 +15,7 @@ export function select({
 }: SharedArguments & Partial<CheckArguments>): Selection {
   const cwd = process.cwd();
   const targets = paths.length > 0 ? paths : [cwd];
-  const excluded = ignore.length > 0 ? [ignoreRules(cwd, ignore)] : [];
+  const excluded = exclusions(ignore, cwd, targets);
   const selection = staged ? stagedFiles(cwd, targets, excluded) : findFiles(targets, excluded);
   if (selection.files.length > MANY_FILES) collectSooner();
   return forceIgnore ? withoutPrivileges(selection, projectTop(cwd)) : selection;

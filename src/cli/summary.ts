@@ -1,6 +1,5 @@
-import type { Change } from "../codemods/changes.ts";
 import type { Migration, SourceChange } from "../codemods/migrate-project.ts";
-import { isRuntimeFile } from "../project/file-kinds.ts";
+import type { SetupChange } from "../codemods/runtime-setup.ts";
 import { choresOf } from "./chores.ts";
 import colors from "./colors.ts";
 import { formatCommands } from "./format-commands.ts";
@@ -58,13 +57,14 @@ function sourceRow({ path, fixed }: SourceChange): [string, string] {
   return [shownPath(path), parts.join(", ")];
 }
 
-function setupRow({ path, before }: Change): [string, string] {
-  if (isRuntimeFile(path))
-    return [shownPath(path), `the runtime, ${before === undefined ? "new" : "upgraded"}`];
-  return [
-    shownPath(path),
-    path.endsWith(".json") ? "publishes the runtime" : "keeps Prettier off the runtime",
-  ];
+function setupRow({ path, before, purposes }: SetupChange): [string, string] {
+  const wording = {
+    runtime: `the runtime, ${before === undefined ? "new" : "upgraded"}`,
+    publish: "publishes the runtime",
+    prettier: "keeps Prettier off the runtime",
+    jest: "lets Jest find the runtime",
+  };
+  return [shownPath(path), purposes.map((purpose) => wording[purpose]).join(", ")];
 }
 
 function leftovers(migration: Migration): string[] {

@@ -8,7 +8,7 @@ import { type Change, changeOf, writeChange } from "./changes.ts";
 import type { Report } from "./findings.ts";
 import { migrateFile } from "./migrate-file.ts";
 import type { MigrationOptions } from "./options.ts";
-import { RuntimeSetup } from "./runtime-setup.ts";
+import { RuntimeSetup, type SetupChange } from "./runtime-setup.ts";
 
 export interface SourceChange extends Change {
   /** The rule behind each fix. */
@@ -20,7 +20,7 @@ export interface Migration {
   /** Whether any file has to do with MCP. */
   readonly found: boolean;
   /** Runtime files, and what they need. */
-  readonly setup: readonly Change[];
+  readonly setup: readonly SetupChange[];
   readonly sources: readonly SourceChange[];
   readonly left: readonly Report[];
   /** Runtime files from an earlier release that cannot be upgraded, because someone edited them. */

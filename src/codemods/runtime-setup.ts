@@ -11,15 +11,23 @@ import { type Change, changeOf, withLineEndingsOf } from "./changes.ts";
 import { withPublishedFile } from "./files-list.ts";
 import { JEST_CONFIGS, withRuntimeMapping } from "./jest-mapper.ts";
 
+/** Why a file that is not a source changes. A `package.json` may have two reasons. */
+export type Purpose = "runtime" | "publish" | "prettier" | "jest";
+
+export interface SetupChange extends Change {
+  readonly purposes: readonly Purpose[];
+}
+
 /**
  * Collects the writes that give source files a working runtime: the file itself, and the lines that
- * get it published and keep Prettier off it. They must reach the disk before the files that import it.
+ * get it published, show it to Jest and keep Prettier off it. They must reach the disk before the files
+ * that import it.
  */
 export class RuntimeSetup {
-  readonly #changes = new Map<string, Change>();
+  readonly #changes = new Map<string, SetupChange>();
   readonly #provided = new Set<string>();
 
-  get changes(): Change[] {
+  get changes(): SetupChange[] {
     return [...this.#changes.values()];
   }
 
@@ -36,7 +44,7 @@ export class RuntimeSetup {
     if (!stored) this.#hideFromPrettier(runtime);
     if (!stored && runtime.endsWith(".ts")) this.#showToJest(runtime);
     if (!stored || state === "outdated")
-      this.#edit(runtime, (text) => withLineEndingsOf(text, runtimeText(runtime)));
+      this.#edit(runtime, "runtime", (text) => withLineEndingsOf(text, runtimeText(runtime)));
     this.#provided.add(runtime);
   }
 
@@ -44,7 +52,7 @@ export class RuntimeSetup {
   publishWith(source: string, runtime: string): void {
     const pack = packageOf(path.dirname(source));
     if (!publishedWithout(pack, source, runtime)) return;
-    this.#edit(path.join(pack.root, "package.json"), (text) =>
+    this.#edit(path.join(pack.root, "package.json"), "publish", (text) =>
       withPublishedFile(text, relativePath(pack.root, runtime)),
     );
   }
@@ -53,7 +61,7 @@ export class RuntimeSetup {
   #hideFromPrettier(runtime: string): void {
     for (const { name, folder } of formattersOf(path.dirname(runtime))) {
       if (name !== "Prettier") continue;
-      this.#edit(path.join(folder, ".prettierignore"), (text) => {
+      this.#edit(path.join(folder, ".prettierignore"), "prettier", (text) => {
         if (isIgnored([ignoreRules(folder, text)], runtime, false)) return text;
         const separator = text === "" || text.endsWith("\n") ? "" : "\n";
         return text + withLineEndingsOf(text, `${separator}${path.basename(runtime)}\n`);
@@ -63,13 +71,16 @@ export class RuntimeSetup {
 
   #showToJest(runtime: string): void {
     const { root } = packageOf(path.dirname(runtime));
-    for (const name of JEST_CONFIGS) this.#edit(path.join(root, name), withRuntimeMapping);
+    for (const name of JEST_CONFIGS) this.#edit(path.join(root, name), "jest", withRuntimeMapping);
   }
 
-  #edit(file: string, edit: (text: string) => string): void {
+  #edit(file: string, purpose: Purpose, edit: (text: string) => string): void {
     const stored = readIfPresent(file);
-    const text = this.#changes.get(file)?.after.slice(stored?.bom.length) ?? stored?.text ?? "";
+    const earlier = this.#changes.get(file);
+    const text = earlier?.after.slice(stored?.bom.length) ?? stored?.text ?? "";
     const edited = edit(text);
-    if (edited !== text) this.#changes.set(file, changeOf(file, stored, edited));
+    if (edited === text) return;
+    const purposes = [...new Set(earlier?.purposes).add(purpose)];
+    this.#changes.set(file, { ...changeOf(file, stored, edited), purposes });
   }
 }

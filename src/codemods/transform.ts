@@ -48,7 +48,7 @@ function migrate(file: string, source: string, options: MigrationOptions, api: A
   // jscodeshift has already put U+FFFD in place of every byte that was not UTF-8.
   const stored = (source.includes("\uFFFD") && readIfPresent(file)) || decode(Buffer.from(source));
   const host = createHost();
-  if (!needsParsing({ path: file, text: stored.text, host })) return source;
+  if (!needsParsing({ path: file, text: stored.text, host }, stored)) return source;
   refuseIfTooLarge(stored);
 
   const { text, left, runtime } = migrateFile(host, host.parse(file, stored.text), options);

@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Host, SourceFile, SourceText } from "../analysis/source-file.ts";
 import { packageOf } from "./manifest.ts";
 import { parse, ParseError } from "./parse.ts";
 import { createResolver, type Resolver } from "./resolve.ts";
+import { readStored } from "./source-text.ts";
 
 export interface ProjectHost extends Host {
   /** Parses a text that has no BOM, or throws a `ParseError`. The same path and text give the same object. */
@@ -17,7 +17,8 @@ const MAX_IMPORTED_LENGTH = 2_000_000;
 
 function readFromDisk(path: string): string | undefined {
   try {
-    return new TextDecoder().decode(readFileSync(path));
+    const { text, tooLarge } = readStored(path);
+    return tooLarge ? undefined : text;
   } catch {
     // Whoever analyses that file itself reports why it cannot be read.
     return undefined;

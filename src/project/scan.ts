@@ -1,4 +1,6 @@
+import { specifiersIn } from "../analysis/imports.ts";
 import { checks } from "../analysis/index.ts";
+import { LIBRARIES } from "../analysis/mcp/libraries.ts";
 import type { SourceFile, SourceText } from "../analysis/source-file.ts";
 import { isBundle, isRuntimeFile, RUNTIME_NAME } from "./file-kinds.ts";
 import type { Selection } from "./find-files.ts";
@@ -19,7 +21,10 @@ export interface Scan {
 }
 
 /** Most files of a project have nothing to do with MCP, and their text shows it. */
-export function needsParsing(file: SourceText): boolean {
+export function needsParsing(file: SourceText, { tooLarge }: StoredText): boolean {
+  // Only the beginning of such a file was read, and its handlers may come after that.
+  if (tooLarge && specifiersIn(file).some((name) => LIBRARIES.some(({ module }) => module.test(name))))
+    return true;
   return file.text.includes(RUNTIME_NAME) || checks.some((check) => check.mayApply(file));
 }
 
@@ -37,7 +42,7 @@ export function scan(
     const stored = selection.read(path);
     const { text } = stored;
     if (isRuntimeFile(path)) return void result.runtimes.set(path, stored);
-    if (!needsParsing({ path, text, host })) return;
+    if (!needsParsing({ path, text, host }, stored)) return;
     if (!selection.named.has(path) && isBundle(path, text)) return void result.bundles.push(path);
     refuseIfTooLarge(stored);
     if (parsed > CHARACTERS_KEPT_PARSED) {

@@ -48,6 +48,16 @@ test.each([
   expect(runCli(bare({ "index.js": content }), "check")).toEqual(runCli(bare(), "check"));
 });
 
+test("follows an import into a file saved as UTF-16", () => {
+  const helper =
+    'import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";\nexport const app = new McpServer({});';
+  const project = bare({
+    "index.js": 'import { app } from "./app.js";\napp.registerTool("ping", {}, () => ping());',
+    "app.js": Buffer.from(`\uFEFF${helper}`, "utf16le"),
+  });
+  expect(runCli(project, "check", "index.js").stdout).toContain('The handler of "ping"');
+});
+
 test("json has ESLint's shape", () => {
   const project = bare({ "bad.js": ODD["bad.js"] });
   const { status, stdout } = runCli(project, "check", "--format", "json");

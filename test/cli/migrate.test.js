@@ -1,3 +1,4 @@
+import path from "node:path";
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
@@ -76,6 +77,21 @@ test("leaves alone what a comment, --ignore or --wrapper excuses", () => {
   expect(after["index.js"]).toContain("hardenServer(new McpServer(");
 });
 
+test.each([
+  ["a whole path", (project) => [project, "--ignore", path.join(project, "old")]],
+  ["a name, for a folder elsewhere", (project) => [path.join(project, "docs"), "..", "--ignore", "old"]],
+  ["a path that leads upwards", (project) => [path.join(project, "docs"), "..", "--ignore", "../old/*.js"]],
+  [
+    "a named file elsewhere",
+    (project) => [path.join(project, "docs"), "../index.js", "../old/b.js", "--ignore", "b.js"],
+  ],
+])("--ignore holds for %s", (_, commandIn) => {
+  const project = bare({ "old/b.js": BARE_SERVER, "docs/README.md": "" });
+  migrate(...commandIn(project));
+  expect(readFile(project, "old/b.js")).toBe(BARE_SERVER);
+  expect(readFile(project, "index.js")).toContain("hardenServer");
+});
+
 test("skips a bundle and says so, unless it is named", () => {
   const bundle = `// node_modules/zod/index.js\n${BARE_SERVER}`;
   const project = bare({ "bin/all.js": bundle });
@@ -101,10 +117,15 @@ test("adds the runtime to a Jest config that maps imports file by file", () => {
   const migrated = (config) => {
     const index = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";\nnew McpServer({});\n`;
     const project = makeProject({ "package.json": {}, "src/index.ts": index, "jest.config.cjs": config });
-    return readFiles(migrate(project))["jest.config.cjs"];
+    const { status, stdout } = runCli(project);
+    return [status, readFile(project, "jest.config.cjs"), /jest\.config\.cjs +(.*)/.exec(stdout)?.[1]];
   };
-  expect(migrated(configWith("logger"))).toBe(configWith("mcp-harden", "logger"));
-  expect(migrated(configWith("(.*)"))).toBe(configWith("(.*)"));
+  expect(migrated(configWith("logger"))).toEqual([
+    0,
+    configWith("mcp-harden", "logger"),
+    "lets Jest find the runtime",
+  ]);
+  expect(migrated(configWith("(.*)"))).toEqual([0, configWith("(.*)"), undefined]);
 });
 
 test("says when a Dockerfile would leave the runtime behind", () => {

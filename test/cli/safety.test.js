@@ -19,6 +19,14 @@ test.each([
   ["is Latin-1", Buffer.from(`// Grüße\n${BARE_SERVER}`, "latin1"), /^bad\.js:1:1 .*not UTF-8/],
   ["is UTF-16", Buffer.from(`\uFEFF${BARE_SERVER}`, "utf16le"), /^bad\.js:1:1 .*not UTF-8/],
   ["is too large", BARE_SERVER + "run();\n".repeat(400_000), /^bad\.js:1:1 .*limit of 2 MB/],
+  [
+    "has its server past the size limit",
+    BARE_SERVER.replace("const server", `${"run();\n".repeat(400_000)}const server`).replace(
+      /.*stdio\.js.*\n/,
+      "",
+    ),
+    /^bad\.js:1:1 .*limit of 2 MB/,
+  ],
 ])("a file that %s is named and left as it is, and the others are migrated", (_, content, message) => {
   const project = bare({ "bad.js": content });
   const { status, stderr } = runCli(project);

@@ -147,6 +147,8 @@ s.tool("c", metered(rt.harden("c", h)));`,
   test("a team's own wrapper", () => {
     const code = `${V1}declare const s: McpServer;\ns.tool("a", guard.safely(h));`;
     expect(run(code, { wrappers: ["safely"] }).findings).toEqual([]);
+    expect(run(code, { wrappers: ["guard.safely"] }).findings).toEqual([]);
+    expect(run(code, { wrappers: ["other.safely", "ard.safely"] }).findings).toEqual(["3 handler fix"]);
     expect(run(code).findings).toEqual(["3 handler fix"]);
   });
 

@@ -1,3 +1,4 @@
+import type { TSESTree } from "@typescript-eslint/types";
 import type { Check, CheckOptions, Finding, Fix } from "../check.ts";
 import { combineFixes } from "../edits/fixes.ts";
 import type { Registration } from "../mcp/registration.ts";
@@ -13,7 +14,7 @@ import { isTypeScript } from "../source-file.ts";
 import { assignedTo, variableOf, writesOf } from "../syntax/bindings.ts";
 import { calleeNameOf, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
-import { fileOf, type Node } from "../syntax/tree.ts";
+import { fileOf, textOf, type Node } from "../syntax/tree.ts";
 import { isRuntime, isRuntimeCall, valuesOf } from "../values/expressions.ts";
 
 export const requireRecovery: Check = {
@@ -125,10 +126,16 @@ function isWrapper(expression: Node, wrappers: readonly string[], depth = 0): bo
   }
   if (node.type !== "CallExpression") return false;
   return (
-    wrappers.includes(calleeNameOf(node) ?? "") ||
+    wrappers.some((name) => isCallOf(node, name)) ||
     isRuntimeCall(node, "harden") ||
     node.arguments.some(isInner)
   );
+}
+
+/** `guard` names `guard(…)` and any `x.guard(…)`. `team.guard` names only that one, wherever `team` is kept. */
+function isCallOf(call: TSESTree.CallExpression, name: string): boolean {
+  if (!name.includes(".")) return calleeNameOf(call) === name;
+  return `.${textOf(call.callee).replace(/[\s?!]/g, "")}`.endsWith(`.${name}`);
 }
 
 /** The handler's own catch, or that of the one function to which it hands all of its work. */

@@ -24,7 +24,7 @@ export type Value =
   /** A function, class or literal, or the place past which the value cannot be followed. */
   | { readonly kind: "node"; readonly node: Node };
 
-/** It is also the module of every `External` that comes from the runtime, whichever copy the file imports. */
+/** The runtime as a package. Every `External` from the runtime has this module, whichever copy is imported. */
 export const RUNTIME_PACKAGE = "mcp-harden/runtime";
 
 export function isRuntimeSpecifier(specifier: string): boolean {
