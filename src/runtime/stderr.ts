@@ -15,8 +15,6 @@ const descriptors = builtin<{ writeSync(fd: number, data: Chunk): number }>("nod
 
 export const stderrState = shared("stderr", () => ({
   watched: false,
-  /** Whether to write to the descriptor itself, which costs a fraction of the stream's time. */
-  direct: false,
   /** Whether output diverted from stdout left a line unfinished. */
   midLine: false,
   /** What the pipe has not yet taken. In the stream, it would keep the process alive after its client left. */
@@ -38,7 +36,7 @@ export function writeToStderr(chunk: Chunk): void {
   if (!stderrState.watched) watchStderr(stream);
 
   if (stream.writableLength + stderrState.backlogLength > MAX_QUEUED_BYTES) stderrState.dropped++;
-  else if (stderrState.direct) addToBacklog(chunk);
+  else if (isDirect(stream)) addToBacklog(chunk);
   else stream.write(chunk);
   if (stderrState.backlog.length > 0) keepWriting(stream);
 }
@@ -56,6 +54,12 @@ export function flushBacklog(): void {
   for (let giveUpAt = now() + LAST_WORDS_MS; stderrState.backlog.length > 0 && now() < giveUpAt;) {
     if (writeBacklog()) giveUpAt = now() + LAST_WORDS_MS;
   }
+}
+
+/** Whether to write to the descriptor itself. Not if someone, such as pm2 or a test, has replaced `write`. */
+function isDirect(stream: HostStream): boolean {
+  const replaced = Object.prototype.hasOwnProperty.call(stream, "write");
+  return !!descriptors && stream.fd === 2 && !stream.isTTY && !replaced && ownProcess?.platform !== "win32";
 }
 
 function addToBacklog(chunk: Chunk): void {
@@ -77,7 +81,7 @@ function keepWriting(stream: HostStream): void {
 /** Writes what the pipe has room for, and returns whether that was anything. */
 function writeBacklog(): boolean {
   const { backlog, backlogLength } = stderrState;
-  if (stderrState.direct) restoreNonBlocking();
+  restoreNonBlocking();
   for (let chunk = backlog[0]; chunk !== undefined; chunk = backlog[0]) {
     const rest = writeWhatFits(chunk);
     stderrState.backlogLength -= chunk.length - (rest?.length ?? 0);
@@ -99,7 +103,8 @@ function restoreNonBlocking(): void {
   const time = now();
   if (time - stderrState.restoredAt < CHILD_LIFE_MS) return;
   stderrState.restoredAt = time;
-  if (ownProcess?.getActiveResourcesInfo?.().includes("ProcessWrap")) return;
+  if (ownProcess?.platform === "win32" || ownProcess?.getActiveResourcesInfo?.().includes("ProcessWrap"))
+    return;
   ownProcess?.stderr?._handle?.setBlocking?.(false);
 }
 

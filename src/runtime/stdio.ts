@@ -1,7 +1,7 @@
 // Under stdio the server owns its process, and stdout belongs to the protocol.
 import { processState } from "./fatal.ts";
 import { dig } from "./fields.ts";
-import { builtin, host, ownProcess } from "./host.ts";
+import { host, ownProcess } from "./host.ts";
 import { shared } from "./shared.ts";
 import { stderrState, writeToStderr } from "./stderr.ts";
 
@@ -16,10 +16,9 @@ export function usesProcessStdio(transport: unknown): boolean {
 
 /** Sends to stderr whatever else is written to stdout, `console.log` included. */
 export function claimStdio(): void {
-  const { stdout, stderr, platform } = ownProcess ?? {};
+  const stdout = ownProcess?.stdout;
   if (processState.ownsStdio || !stdout) return;
   processState.ownsStdio = true;
-  stderrState.direct = stderr?.fd === 2 && !stderr.isTTY && !!builtin("node:fs") && platform !== "win32";
 
   const write = stdout.write.bind(stdout);
   let midMessage = false;

@@ -218,6 +218,16 @@ describe("stderr", () => {
     expect((await once(child, "exit"))[0]).toBe(0);
   });
 
+  test("never read, it lets a process with no hardened server exit too", async () => {
+    const cwd = projectWith(
+      `for (let id = 0; id < ${CALLS}; id++) await harden("tool", () => "ok")({ padding: "x".repeat(400) });`,
+    );
+    const child = spawn(process.execPath, ["index.mjs"], { cwd });
+    onTestFinished(() => child.kill());
+    child.stderr.pause();
+    expect((await once(child, "exit"))[0]).toBe(0);
+  });
+
   test("closed, it fails no call", async () => {
     const child = await floodedServer((stderr) => stderr.destroy());
     child.stdin.end();
