@@ -22,6 +22,8 @@ const ENV = {
   GIT_COMMITTER_EMAIL: "test@example.invalid",
   npm_config_audit: "false",
   npm_config_fund: "false",
+  // What npm thinks of the machine's own settings is not output of the program under test.
+  npm_config_loglevel: "error",
   npm_config_prefer_offline: "true",
   npm_config_update_notifier: "false",
 };
