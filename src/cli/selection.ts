@@ -17,11 +17,14 @@ export function select({
   const targets = paths.length > 0 ? paths : [cwd];
   const excluded = exclusions(ignore, cwd, targets);
   const selection = staged ? stagedFiles(cwd, targets, excluded) : findFiles(targets, excluded);
-  if (selection.files.length > MANY_FILES) collectSooner();
+  if (selection.files.length > MANY_FILES) tuneForManyFiles();
   return forceIgnore ? withoutPrivileges(selection, projectTop(cwd)) : selection;
 }
 
-/** V8 lets the heap grow to four times what is in use before it frees the trees of files that are done. */
-function collectSooner(): void {
-  process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=100");
+function tuneForManyFiles(): void {
+  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  // V8 lets the heap grow to four times what is in use before it frees the trees of files that are done.
+  setFlagsFromString("--heap-growing-percent=100");
+  // Code that sees every type of node is compiled again and again, and inlining costs more than it saves.
+  setFlagsFromString("--no-turbo-inlining");
 }
