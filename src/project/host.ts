@@ -8,7 +8,7 @@ import { readStored } from "./source-text.ts";
 export interface ProjectHost extends Host {
   /** Parses a text that has no BOM, or throws a `ParseError`. The same path and text give the same object. */
   parse(path: string, text: string): SourceFile;
-  /** Drops everything that was read, to free memory or because the files may have changed. */
+  /** Drops everything that was read, to free memory. */
   forget(): void;
 }
 

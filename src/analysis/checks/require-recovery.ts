@@ -2,7 +2,7 @@ import type { TSESTree } from "@typescript-eslint/types";
 import type { Check, CheckOptions, Finding, Fix } from "../check.ts";
 import { combineFixes } from "../edits/fixes.ts";
 import type { Registration } from "../mcp/registration.ts";
-import { handlerValuesOf, mayRegister, registrationsOf } from "../mcp/registrations.ts";
+import { expressionIn, handlerValuesOf, mayRegister, registrationsOf } from "../mcp/registrations.ts";
 import { mayMakeServer, serversOf, type ServerSite } from "../mcp/servers.ts";
 import { wrapHandler } from "../mcp/wrap-handler.ts";
 import { isServerHardened, wrapServer } from "../mcp/wrap-server.ts";
@@ -105,13 +105,7 @@ function isWrapped(registration: Registration, wrappers: readonly string[]): boo
   }
   const values = handlerValuesOf(registration);
   if (values.length > 0 && values.every((value) => isRuntime(value, "harden.()"))) return true;
-  const expression =
-    "value" in holder && holder.type !== "Literal"
-      ? holder.value
-      : "declaration" in holder
-        ? holder.declaration
-        : holder;
-  return isWrapper(expression as Node, wrappers);
+  return isWrapper(expressionIn(holder), wrappers);
 }
 
 /** A call of `harden` or of a team's own wrapper, perhaps inside further middleware or behind a constant. */

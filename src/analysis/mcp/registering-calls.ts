@@ -84,14 +84,13 @@ function looksLike(call: TSESTree.CallExpression, shape: Shape): boolean {
   const callee = unwrap(call.callee);
   if (callee.type !== "MemberExpression" || !shape.on || shape.callee === "update") return false;
   if (!takesHandler(call, shape)) return false;
-  const receivers = valuesOf(callee.object);
   // Nothing but a server is given a handler for `tools/call`.
   if (shape.handler.at === "request")
     return !valuesOf(callee).some((value) => value.kind === "node" && isKnown(value));
   const receiver = unwrap(callee.object);
   const name = lastNameOf(receiver);
   const isNamedLikeOne = SERVER_NAME.test(name ?? "") || shape.callee === "registerToolTask";
-  return isNamedLikeOne && !receivers.some(isKnown) && dependsOn(fileOf(call), shape.library);
+  return isNamedLikeOne && !valuesOf(callee.object).some(isKnown) && dependsOn(fileOf(call), shape.library);
 }
 
 type Holder = Pick<Registration, "holder" | "key" | "name">;

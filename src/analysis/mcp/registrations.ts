@@ -37,13 +37,17 @@ export const mayRegister = memoized((file: SourceText): boolean => {
   return LIBRARIES.some((library) => mayHaveToolClass(file, library) || isToolFile(file, library));
 });
 
-/** What a registration's handler may be. */
-export function handlerValuesOf({ holder, key }: Registration): Value[] {
-  if (key) return membersOf(valuesOf(holder), key);
-  if (holder.type === "ExportDefaultDeclaration") return valuesOf(holder.declaration);
+/** The code that a holder holds: a member's value, what is exported, or the holder itself. */
+export function expressionIn(holder: Node): Node {
+  if (holder.type === "ExportDefaultDeclaration") return holder.declaration;
   const isMember =
     holder.type === "Property" || holder.type === "MethodDefinition" || holder.type === "PropertyDefinition";
-  return valuesOf((isMember && holder.value) || holder);
+  return (isMember && holder.value) || holder;
+}
+
+/** What a registration's handler may be. */
+export function handlerValuesOf({ holder, key }: Registration): Value[] {
+  return key ? membersOf(valuesOf(holder), key) : valuesOf(expressionIn(holder));
 }
 
 /** The library whose tools are classes like this one. */

@@ -23,9 +23,8 @@ const hasContentItem = memoized(
 );
 
 function mayReturnPlainFailure(file: SourceText): boolean {
-  if (mayRegister(file)) {
-    if (LIBRARIES.some((library) => library.plainResults && dependsOn(file, library))) return true;
-  }
+  if (mayRegister(file) && LIBRARIES.some((library) => library.plainResults && dependsOn(file, library)))
+    return true;
   const { text } = file;
   const definesTool =
     /(?:inputSchema|parameters|schema)[:,]/.test(text) &&
