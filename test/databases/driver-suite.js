@@ -58,6 +58,14 @@ function describeDriver(database, { name, label, connections = 1, sql = false })
       expect(await server.logged("reconnect")).toMatchObject({ client: label, outcome: "succeeded" });
     });
 
+    // Too short for a driver that polls its server to notice.
+    test("the first call after a cut while idle succeeds", async () => {
+      const { server, proxy } = await start();
+      await server.cutAndWait(proxy);
+      await server.succeeds("read");
+      expect(await server.logged("reconnect")).toMatchObject({ client: label, outcome: "succeeded" });
+    });
+
     test("calls in an outage fail as such, and the first one after it succeeds", async () => {
       const { server } = await start();
       await database.stop();

@@ -20,6 +20,7 @@ export interface DriverClient {
   stream: { destroy(error?: Error): void };
   topology: MongoTopology | undefined;
   address: string;
+  reason: string;
   isOpen: boolean;
   isReady: boolean;
   status: string;
@@ -88,7 +89,7 @@ export const POOL_DRIVERS: PoolDriver[] = [
     name: "MongoClient",
     has: ["db", "startSession"],
     watch: watchMongoClient,
-    opened: "connectionPoolReady",
+    opened: "connectionReady",
   },
 ];
 

@@ -13,6 +13,8 @@ export interface MongoTopology {
 
 export function watchMongoClient(client: DriverClient, lost: ClientListener): void {
   client.on("connectionPoolCleared", lost);
+  // A drop between two of the driver's heartbeats shows only when the dead connection is next picked up.
+  client.on("connectionClosed", ({ reason }) => reason === "error" && lost());
 
   // A failed connect leaves a closed topology behind. Without one, the driver connects on the next
   // operation, also through a collection that was taken earlier. It does not after `close()`.
