@@ -5,13 +5,6 @@ import { writeSingleFiles } from "./scripts/single-file.js";
 
 const common = { fixedExtension: false, dts: true, logLevel: "warn" };
 
-// The scope manager's tables of TypeScript's globals are a quarter of the bundle, and the analysis asks for none.
-const withoutGlobalNames = {
-  name: "without-global-names",
-  load: (id) =>
-    /scope-manager[\\/]dist[\\/]lib[\\/]index\.js$/.test(id) ? "exports.lib = new Map();" : null,
-};
-
 export default defineConfig([
   // Built apart, so that it shares no chunk with the tools and loads on any platform.
   {
@@ -37,7 +30,6 @@ export default defineConfig([
       neverBundle: (id, importer) => id.startsWith("@typescript-eslint/") && !!importer?.endsWith(".d.ts"),
     },
     plugins: [
-      withoutGlobalNames,
       license({ thirdParty: { output: "dist/THIRD-PARTY-NOTICES.txt", multipleVersions: true } }),
     ],
     hooks: {

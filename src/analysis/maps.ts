@@ -1,9 +1,29 @@
-/** Remembers a result for as long as its key lives. */
+export interface Note<Key, Value> {
+  on(key: Key): Value | undefined;
+  put(key: Key, value: Value): Value;
+}
+
+/**
+ * A value that is kept on the object that it is about. In a `WeakMap`, one that leads back to its key would
+ * keep a whole syntax tree until the next full garbage collection.
+ */
+export function note<Key extends object, Value>(): Note<Key, Value> {
+  const slot = Symbol();
+  type Noted = Record<typeof slot, Value>;
+  return {
+    on: (key) => (key as Noted)[slot],
+    put: (key, value) => ((key as Noted)[slot] = value),
+  };
+}
+
+const NOTHING = Symbol();
+
+/** Remembers a result for as long as its key lives. A copy of the key, made by spreading it, has it too. */
 export function memoized<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new WeakMap<Key, Result>();
+  const result = note<Key, Result | typeof NOTHING>();
   return (key) => {
-    if (!results.has(key)) results.set(key, compute(key));
-    return results.get(key) as Result;
+    const known = result.on(key) ?? result.put(key, compute(key) ?? NOTHING);
+    return (known === NOTHING ? undefined : known) as Result;
   };
 }
 

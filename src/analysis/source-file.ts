@@ -1,5 +1,4 @@
-import type { ScopeManager } from "@typescript-eslint/scope-manager";
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 
 /** One parsed file, as the checks see it. */
 export interface SourceFile {
@@ -7,10 +6,11 @@ export interface SourceFile {
   readonly path: string;
   /** Without a BOM. Every range is an offset into this text. */
   readonly text: string;
-  /** Every node has its `range` and `parent`. */
-  readonly program: TSESTree.Program;
-  readonly comments: readonly TSESTree.Comment[];
-  readonly scopes: ScopeManager;
+  /** Every node has its `parent`. */
+  readonly program: Ast.Program;
+  readonly comments: readonly Ast.Comment[];
+  /** Its scopes, what they declare, and each use of a name. */
+  readonly names: Pick<Ast.SourceFile, "scopes" | "bindings" | "references" | "imports">;
   readonly host: Host;
 }
 

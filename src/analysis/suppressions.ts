@@ -16,15 +16,15 @@ const covers = (rules: Rules, name: string): boolean =>
 export function suppressions(file: SourceFile): (ruleName: string, finding: Finding) => boolean {
   const byLine = new Map<number, Rules[]>();
   const switches: { offset: number; disables: boolean; rules: Rules }[] = [];
-  for (const { type, value, range } of file.comments) {
+  for (const { type, value, start, end } of file.comments) {
     if (!value.includes("eslint")) continue;
     const [directive = ""] = value.split(/\s-{2,}\s/);
     const [, kind, list = ""] = DIRECTIVE.exec(directive) ?? [];
     const rules = list.split(",").flatMap((rule) => rule.trim().replace(/^["']|["']$/g, "") || []);
-    if (kind === "disable-line") addTo(byLine, positionOf(file, range[0]).line, rules);
-    else if (kind === "disable-next-line") addTo(byLine, positionOf(file, range[1]).line + 1, rules);
+    if (kind === "disable-line") addTo(byLine, positionOf(file, start).line, rules);
+    else if (kind === "disable-next-line") addTo(byLine, positionOf(file, end).line + 1, rules);
     else if (type !== "Block") continue;
-    else if (kind) switches.push({ offset: range[0], disables: kind === "disable", rules });
+    else if (kind) switches.push({ offset: start, disables: kind === "disable", rules });
     else if (/^\s*eslint\s/.test(directive)) {
       const off = Array.from(directive.matchAll(RULE_OFF), ([, name]) => RULE_PREFIX + name);
       if (off.length > 0) switches.unshift({ offset: 0, disables: true, rules: off });

@@ -3,7 +3,7 @@ import { isTypeScript } from "../analysis/source-file.ts";
 import { RUNTIME_PACKAGE } from "../analysis/values/value.ts";
 import type { Migration } from "../codemods/migrate-project.ts";
 import { dockerCopyWithout } from "../project/dockerfiles.ts";
-import { Layout } from "../project/layout.ts";
+import type { Layout } from "../project/layout.ts";
 import { relativePath } from "../project/paths.ts";
 import type { RuntimeLocation } from "../project/runtime-location.ts";
 import { allowsTsImports } from "../project/tsconfigs.ts";
@@ -16,8 +16,7 @@ export interface Chore {
   readonly message: string;
 }
 
-export function choresOf({ sources, editedRuntimes }: Migration): Chore[] {
-  const layout = new Layout();
+export function choresOf({ sources, editedRuntimes, layout }: Migration): Chore[] {
   const chores = [
     ...editedRuntimes.map((file) => ({
       path: file,

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { CheckOptions } from "../analysis/check.ts";
 import { holdsMcpServer, runtimeImportOf } from "../analysis/index.ts";
 import type { Selection } from "../project/find-files.ts";
+import { createHost } from "../project/host.ts";
 import type { Problem } from "../project/problem.ts";
 import { runtimeState } from "../project/runtime-file.ts";
 import { locateRuntime } from "../project/runtime-location.ts";
@@ -30,6 +31,7 @@ export function checkProject(selection: Selection, options: CheckOptions, progre
   let found = false;
   const { bundles, runtimes, problems } = scan(
     selection,
+    createHost(selection.readImport),
     (file) => {
       for (const finding of activeFindings(file, options)) reports.push(reportOf(file, finding));
       found ||= reports.length > 0 || holdsMcpServer(file);

@@ -1,8 +1,7 @@
 import { independent } from "../analysis/edits/batch.ts";
 import { applyEdits, editsFor, missingImports, runtimeImportOf } from "../analysis/index.ts";
 import type { SourceFile } from "../analysis/source-file.ts";
-import type { ProjectHost } from "../project/host.ts";
-import { ParseError } from "../project/parse.ts";
+import { parse, ParseError } from "../project/parse.ts";
 import { locateRuntime, type RuntimeLocation } from "../project/runtime-location.ts";
 import { activeFindings, type Report, reportOf } from "./findings.ts";
 import type { MigrationOptions } from "./options.ts";
@@ -22,7 +21,6 @@ export interface MigratedFile {
 
 /** Applies fixes until none is left, so that a second run finds nothing to do. Each result is parsed again. */
 export function migrateFile(
-  host: ProjectHost,
   original: SourceFile,
   { runtime: mode, wrappers }: MigrationOptions,
 ): MigratedFile {
@@ -37,16 +35,16 @@ export function migrateFile(
     }
     const fixes = batch.flatMap(({ finding }) => finding.fix ?? []);
     if (missingImports(file, fixes).length > 0) runtime ??= locateRuntime(original, mode);
-    file = reparse(host, file.path, applyEdits(file.text, editsFor(file, fixes, runtime)));
+    file = reparse(file, applyEdits(file.text, editsFor(file, fixes, runtime)));
     for (const { check } of batch) fixed.push(check.name);
   }
   throw new Error(`its fixes had not settled after ${MAX_PASSES} passes`);
 }
 
-/** Other files go on seeing this one as it was: the host answers imports with the first text that it read. */
-function reparse(host: ProjectHost, path: string, text: string): SourceFile {
+/** Other files go on seeing this one as it was, since the host is not told. */
+function reparse({ path, host }: SourceFile, text: string): SourceFile {
   try {
-    return host.parse(path, text);
+    return parse({ path, text, host });
   } catch (error) {
     if (!(error instanceof ParseError)) throw error;
     throw new Error(`its edits would have broken line ${error.line}: ${error.message}`, { cause: error });

@@ -1,5 +1,7 @@
 import { holdsMcpServer } from "../analysis/index.ts";
 import type { Selection } from "../project/find-files.ts";
+import { createHost } from "../project/host.ts";
+import { type Layout, layoutOf } from "../project/layout.ts";
 import { type Problem, problemOf } from "../project/problem.ts";
 import { runtimeState } from "../project/runtime-file.ts";
 import type { RuntimeLocation } from "../project/runtime-location.ts";
@@ -19,6 +21,8 @@ export interface SourceChange extends Change {
 export interface Migration {
   /** Whether any file has to do with MCP. */
   readonly found: boolean;
+  /** The project as it was before. */
+  readonly layout: Layout;
   /** Runtime files, and what they need. */
   readonly setup: readonly SetupChange[];
   readonly sources: readonly SourceChange[];
@@ -35,15 +39,18 @@ export function planMigration(
   options: MigrationOptions,
   progress?: Progress,
 ): Migration {
-  const setup = new RuntimeSetup();
+  const host = createHost(selection.readImport);
+  const layout = layoutOf(host);
+  const setup = new RuntimeSetup(layout);
   const sources: SourceChange[] = [];
   const left: (readonly Report[])[] = [];
   let found = false;
 
   const { bundles, runtimes, problems } = scan(
     selection,
-    (file, stored, host) => {
-      const { text, fixed, runtime, left: unfixed } = migrateFile(host, file, options);
+    host,
+    (file, stored) => {
+      const { text, fixed, runtime, left: unfixed } = migrateFile(file, options);
       found ||= fixed.length > 0 || unfixed.length > 0 || runtime !== undefined || holdsMcpServer(file);
       const change = text === file.text ? undefined : changeOf(file.path, stored, text);
       if (runtime?.path) {
@@ -63,7 +70,16 @@ export function planMigration(
     if (state === "edited-and-outdated") editedRuntimes.push(path);
     found ||= state !== "foreign";
   }
-  return { found, setup: setup.changes, sources, left: left.flat(), editedRuntimes, bundles, problems };
+  return {
+    found,
+    layout,
+    setup: setup.changes,
+    sources,
+    left: left.flat(),
+    editedRuntimes,
+    bundles,
+    problems,
+  };
 }
 
 /**

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { formattersOf } from "../project/formatter.ts";
 import { ignoreRules, isIgnored } from "../project/ignore-rules.ts";
-import { packageOf } from "../project/manifest.ts";
+import type { Layout } from "../project/layout.ts";
 import { relativePath } from "../project/paths.ts";
 import { Refusal } from "../project/refusal.ts";
 import { publishedWithout } from "../project/published-files.ts";
@@ -25,7 +25,12 @@ export interface SetupChange extends Change {
  */
 export class RuntimeSetup {
   readonly #changes = new Map<string, SetupChange>();
+  readonly #layout: Layout;
   readonly #provided = new Set<string>();
+
+  constructor(layout: Layout) {
+    this.#layout = layout;
+  }
 
   get changes(): SetupChange[] {
     return [...this.#changes.values()];
@@ -50,7 +55,7 @@ export class RuntimeSetup {
 
   /** Sees to it that a source file is not published without the runtime that it imports. */
   publishWith(source: string, runtime: string): void {
-    const pack = packageOf(path.dirname(source));
+    const pack = this.#layout.packageOf(path.dirname(source));
     if (!publishedWithout(pack, source, runtime)) return;
     this.#edit(path.join(pack.root, "package.json"), "publish", (text) =>
       withPublishedFile(text, relativePath(pack.root, runtime)),
@@ -70,7 +75,7 @@ export class RuntimeSetup {
   }
 
   #showToJest(runtime: string): void {
-    const { root } = packageOf(path.dirname(runtime));
+    const { root } = this.#layout.packageOf(path.dirname(runtime));
     for (const name of JEST_CONFIGS) this.#edit(path.join(root, name), "jest", withRuntimeMapping);
   }
 

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { isBundle, isOwnSource, isRuntimeFile } from "../project/file-kinds.ts";
 import { createHost } from "../project/host.ts";
+import { layoutOf } from "../project/layout.ts";
 import { problemOf } from "../project/problem.ts";
 import { needsParsing } from "../project/scan.ts";
 import { decode, readIfPresent, refuseIfTooLarge } from "../project/source-text.ts";
@@ -48,13 +49,14 @@ function migrate(file: string, source: string, options: MigrationOptions, api: A
   // jscodeshift has already put U+FFFD in place of every byte that was not UTF-8.
   const stored = (source.includes("\uFFFD") && readIfPresent(file)) || decode(Buffer.from(source));
   const host = createHost();
-  if (!needsParsing({ path: file, text: stored.text, host }, stored)) return source;
+  const opened = host.open(file, stored.text);
+  if (!needsParsing(opened, stored)) return source;
   refuseIfTooLarge(stored);
 
-  const { text, left, runtime } = migrateFile(host, host.parse(file, stored.text), options);
+  const { text, left, runtime } = migrateFile(host.parse(opened), options);
   const result = text === stored.text ? source : changeOf(file, stored, text).after;
   if (runtime?.path && !dry) {
-    const setup = new RuntimeSetup();
+    const setup = new RuntimeSetup(layoutOf(host));
     setup.provide(runtime.path);
     setup.publishWith(file, runtime.path);
     setup.changes.forEach(writeChange);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import type { SourceFile } from "../analysis/source-file.ts";
-import { packageOf } from "../project/manifest.ts";
+import { layoutOf } from "../project/layout.ts";
 import { runtimeState } from "../project/runtime-file.ts";
 import { locateRuntime, type RuntimeLocation, type RuntimeMode } from "../project/runtime-location.ts";
 import { readStored } from "../project/source-text.ts";
@@ -15,7 +15,8 @@ export function availableRuntime(
   const location = locateRuntime(file, mode ?? "file");
   if (exists(location)) return location;
   // Every user of the plugin has the package as a development dependency, which a deployed server goes without.
-  const isShipped = packageOf(path.dirname(file.path)).manifest.dependencies?.[PLUGIN_NAME] !== undefined;
+  const isShipped =
+    layoutOf(file.host).packageOf(path.dirname(file.path)).manifest.dependencies?.[PLUGIN_NAME] !== undefined;
   const fromPackage = mode === undefined && isShipped ? locateRuntime(file, "package") : undefined;
   return fromPackage && exists(fromPackage) ? fromPackage : undefined;
 }

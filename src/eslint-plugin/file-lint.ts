@@ -8,7 +8,7 @@ import type { ProjectHost } from "../project/host.ts";
 import { ParseError } from "../project/parse.ts";
 import { availableRuntime } from "./available-runtime.ts";
 import { isBuildOutput } from "./build-output.ts";
-import { hostFor, noteParsed } from "./current-host.ts";
+import { hostFor } from "./current-host.ts";
 import { planFixes } from "./fix-plan.ts";
 import { PLUGIN_NAME, type Settings, settingsOf } from "./settings.ts";
 
@@ -23,7 +23,8 @@ const MISSING_RUNTIME =
  * tree alone, so that findings and fixes are the same whichever parser a project has configured.
  */
 export class FileLint {
-  readonly #source: SourceText & { readonly host: ProjectHost };
+  readonly #host: ProjectHost;
+  readonly #source: SourceText;
   readonly #settings: Settings;
   /** What the config calls this plugin, with the slash. */
   readonly #prefix: string;
@@ -33,7 +34,8 @@ export class FileLint {
   constructor({ cwd, filename, id, settings }: Context, text: string) {
     // Code that is linted with no file behind it goes by a name such as "<text>".
     const file = path.resolve(cwd, path.extname(filename) ? filename : `${filename}.ts`);
-    this.#source = { path: file, text, host: hostFor(file) };
+    this.#host = hostFor(file);
+    this.#source = this.#host.open(file, text);
     this.#settings = settingsOf(settings);
     this.#prefix = id.slice(0, id.lastIndexOf("/") + 1);
   }
@@ -48,14 +50,13 @@ export class FileLint {
   }
 
   #analyse(): { check: Check; report: Report }[] {
-    const { path, text, host } = this.#source;
+    const { path, text } = this.#source;
     if (!isCode(path) || isRuntimeFile(path)) return [];
     const enabled = checks.filter((check) => this.#strictness.has(check));
     const first = enabled.find((check) => check.mayApply(this.#source));
     if (!first || isBundle(path, text)) return [];
-    noteParsed(text);
     try {
-      const reports = this.#run(enabled.slice(enabled.indexOf(first)), host.parse(path, text));
+      const reports = this.#run(enabled.slice(enabled.indexOf(first)), this.#host.parse(this.#source));
       return reports.length > 0 && isBuildOutput(path) ? [] : reports;
     } catch (error) {
       if (!(error instanceof ParseError)) throw error;

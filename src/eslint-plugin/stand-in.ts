@@ -6,7 +6,7 @@ import { createRequire } from "node:module";
 import type { Linter } from "eslint";
 import manifest from "../../package.json" with { type: "json" };
 import { createHost } from "../project/host.ts";
-import { ParseError } from "../project/parse.ts";
+import { parse, ParseError } from "../project/parse.ts";
 import { PLUGIN_NAME } from "./settings.ts";
 
 const BEYOND_ESPREE = /\.(?:[cm]?ts|[jt]sx)$/;
@@ -53,8 +53,8 @@ const blank = (text: string): string => text.replace(/.+/g, (line) => " ".repeat
 function standInFor(path: string, original: string): typeof current {
   try {
     let standIn = "";
-    for (const { range } of createHost().parse(path, original).comments) {
-      standIn += blank(original.slice(standIn.length, range[0])) + original.slice(...range);
+    for (const { start, end } of parse(createHost().open(path, original)).comments) {
+      standIn += blank(original.slice(standIn.length, start)) + original.slice(start, end);
     }
     return { original, standIn: standIn + blank(original.slice(standIn.length)) };
   } catch (error) {

@@ -17,7 +17,7 @@ export interface Selection {
   readonly problems: readonly Problem[];
   read(file: string): StoredText;
   /** Stands in for the disk when a check follows an import. */
-  readonly readImport?: (file: string) => string | undefined;
+  readonly readImport?: (file: string) => StoredText | undefined;
 }
 
 interface Search {

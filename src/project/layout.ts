@@ -1,18 +1,27 @@
 import { type Dirent, readdirSync } from "node:fs";
 import path from "node:path";
-import { memoizedByName } from "../analysis/maps.ts";
+import { memoized, memoizedByName } from "../analysis/maps.ts";
+import type { Host } from "../analysis/source-file.ts";
 import { type DockerCopy, dockerCopiesIn } from "./dockerfiles.ts";
 import { isOwnSource, isRuntimeFile, isSideFolder, isToolConfig } from "./file-kinds.ts";
-import { type Package, packageOf } from "./manifest.ts";
+import { type Manifest, type Package, packageOf, readManifest } from "./manifest.ts";
 import { foldersBetween, isInside } from "./paths.ts";
 import { type Compilation, compilationsIn } from "./tsconfigs.ts";
 
 /** What the disk says about a project's shape. Each folder is read once. */
 export class Layout {
-  readonly packageOf: (folder: string) => Package = memoizedByName(packageOf);
+  readonly #readManifest = memoizedByName(readManifest);
+  readonly packageOf: (folder: string) => Package = memoizedByName((folder) =>
+    packageOf(folder, this.#readManifest),
+  );
   readonly dockerCopiesIn: (folder: string) => DockerCopy[] = memoizedByName(dockerCopiesIn);
   readonly #compilationsIn = memoizedByName(compilationsIn);
   readonly #entriesOf = memoizedByName((folder): Dirent[] => readdirSync(folder, { withFileTypes: true }));
+
+  /** Every dependency that the package around a folder declares. */
+  dependenciesIn(folder: string): Readonly<Record<string, string>> {
+    return allDependenciesOf(this.packageOf(folder).manifest);
+  }
 
   /** The package's configs that compile a file. */
   compilationsOf(file: string): Compilation[] {
@@ -38,3 +47,12 @@ export class Layout {
       .filter((subfolder) => !isSideFolder(subfolder)),
   );
 }
+
+const allDependenciesOf = memoized(({ peerDependencies, devDependencies, dependencies }: Manifest) => ({
+  ...peerDependencies,
+  ...devDependencies,
+  ...dependencies,
+}));
+
+/** The project's shape, remembered for as long as the host that read its files is in use. */
+export const layoutOf: (host: Host) => Layout = memoized(() => new Layout());

@@ -23,18 +23,16 @@ export interface Package {
 }
 
 /** The package that a folder belongs to. Outside any package, the folder stands alone. */
-export function packageOf(folder: string): Package {
+export function packageOf(folder: string, read = readManifest): Package {
   const found = findUp("package.json", { cwd: folder });
-  return found
-    ? { root: path.dirname(found), manifest: readManifest(found) }
-    : { root: folder, manifest: {} };
+  return found ? { root: path.dirname(found), manifest: read(found) } : { root: folder, manifest: {} };
 }
 
 export function dependsOn({ dependencies, devDependencies }: Manifest, name: string): boolean {
   return (dependencies?.[name] ?? devDependencies?.[name]) !== undefined;
 }
 
-function readManifest(file: string): Manifest {
+export function readManifest(file: string): Manifest {
   try {
     return (JSON.parse(new TextDecoder().decode(readFileSync(file))) as Manifest | null) ?? {};
   } catch {

@@ -1,7 +1,5 @@
-import { analyze, type ScopeManager } from "@typescript-eslint/scope-manager";
-import type { TSESTree } from "@typescript-eslint/types";
-import { parseSync, visitorKeys, type ParserOptions, type Span } from "oxc-parser";
-import type { Host, SourceFile } from "../analysis/source-file.ts";
+import { parse as parseText, type Program, type SourceFile as Parsed } from "yuku";
+import type { SourceFile, SourceText } from "../analysis/source-file.ts";
 import { positionOf } from "../analysis/syntax/positions.ts";
 import { indexTree } from "../analysis/syntax/tree.ts";
 
@@ -16,54 +14,43 @@ export class ParseError extends Error {
   }
 }
 
-function parseOrThrow(path: string, text: string): ReturnType<typeof parseSync> {
-  // The scope manager expects TypeScript's extra fields on JavaScript too.
-  const options: ParserOptions = { preserveParens: false, astType: "ts" };
-  // People write JSX in .js files, and it is never ambiguous there.
-  if (/\.[cm]?js$/.test(path)) options.lang = "jsx";
-  const result = parseSync(path, text, options);
-  const error = result.errors.find(({ severity }) => severity === "Error");
-  if (!error) return result;
-  // Only CommonJS may `return` at the top level, and a .js file does not say which it is.
-  const asCommonJs = path.endsWith(".js") && parseSync(path, text, { ...options, sourceType: "commonjs" });
-  if (asCommonJs && asCommonJs.errors.length === 0) return asCommonJs;
-  throw new ParseError(error.message, text, error.labels[0]?.start ?? 0);
+function parseOrThrow({ path, text }: SourceText): Parsed {
+  const parseAs = (sourceType: "module" | "commonjs"): Parsed =>
+    parseText(text, {
+      path,
+      sourceType,
+      analyze: true,
+      preserveParens: false,
+      // People write JSX in .js files, and it is never ambiguous there.
+      ...(/\.[cm]?js$/.test(path) && { lang: "jsx" }),
+    });
+  const parsed = parseAs(path.endsWith(".cjs") ? "commonjs" : "module");
+  const error = parsed.diagnostics.find(({ severity }) => severity === "error");
+  if (!error) return parsed;
+  // Only CommonJS may `return` at the top level, and these files do not say which they are.
+  const asCommonJs = /\.(?:js|cts)$/.test(path) && parseAs("commonjs");
+  if (asCommonJs && asCommonJs.diagnostics.length === 0) return asCommonJs;
+  throw new ParseError(error.message, text, error.start);
 }
 
-/** Throws a `ParseError` for bad syntax at once. The tree and the scopes are built when first used. */
-export function parse(path: string, text: string, host: Host): SourceFile {
-  const result = parseOrThrow(path, text);
-  let program: TSESTree.Program | undefined;
-  let comments: TSESTree.Comment[] | undefined;
-  let scopes: ScopeManager | undefined;
+/** Throws a `ParseError` for bad syntax at once. The tree is built when first used. */
+export function parse(source: SourceText): SourceFile {
+  const parsed = parseOrThrow(source);
+  let program: Program | undefined;
   return {
-    path,
-    text,
-    host,
+    // With all that the quick looks at its text have found.
+    ...source,
     get program() {
-      return (program ??= finished(this, result.program as unknown as TSESTree.Program));
+      if (!program) indexTree(this, (program = parsed.program));
+      return program;
     },
     get comments() {
-      return (comments ??= result.comments.map(
-        ({ type, value, start, end }) => ({ type, value, range: [start, end] }) as TSESTree.Comment,
-      ));
+      return parsed.comments;
     },
-    get scopes() {
-      return (scopes ??= analyze(this.program, {
-        sourceType: "module",
-        lib: [],
-        childVisitorKeys: visitorKeys,
-      }));
+    get names() {
+      // They lead to nodes, which must be finished by then.
+      void this.program;
+      return parsed;
     },
   };
-}
-
-/** Ranges are added here, since the parser would send each one through JSON. */
-function finished(file: SourceFile, program: TSESTree.Program): TSESTree.Program {
-  indexTree(file, program, (node, parent) => {
-    const { start, end } = node as unknown as Span;
-    node.range = [start, end];
-    node.parent = parent;
-  });
-  return program;
 }

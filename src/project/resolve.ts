@@ -1,17 +1,12 @@
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import { ResolverFactory } from "oxc-resolver";
-import { memoizedByName } from "../analysis/maps.ts";
 import { isCode } from "./file-kinds.ts";
-import { packageOf } from "./manifest.ts";
+import type { Layout } from "./layout.ts";
 import { createWorkspaceIndex } from "./workspace.ts";
 
-export interface Resolver {
-  /** The project's own source file behind an import. */
-  resolve(specifier: string, importer: string): string | undefined;
-  /** Every dependency that the package around a folder declares. */
-  dependenciesIn(folder: string): Readonly<Record<string, string>>;
-}
+/** Finds the project's own source file behind an import. */
+export type Resolver = (specifier: string, importer: string) => string | undefined;
 
 const OPTIONS = {
   extensions: [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"],
@@ -27,18 +22,16 @@ const isProjectCode = (file: string | undefined): file is string =>
   !!file && isCode(file) && !/[\\/]node_modules[\\/]/.test(file);
 
 /** Follows relative imports, tsconfig paths and workspace packages, installed or not. */
-export function createResolver(): Resolver {
+export function createResolver(layout: Layout): Resolver {
   const plain = new ResolverFactory(OPTIONS);
   // Kept apart, because a tsconfig that extends a missing package fails every import that asks for it.
   const withPaths = new ResolverFactory({ ...OPTIONS, tsconfig: "auto" });
 
-  const packageAround = memoizedByName(packageOf);
-
-  const membersAround = createWorkspaceIndex();
+  const membersAround = createWorkspaceIndex(layout.packageOf);
 
   function inWorkspace(specifier: string, importer: string): string | undefined {
     const [, name = "", rest = "/index"] = /^((?:@[^/]+\/)?[^/]+)(\/.+)?$/.exec(specifier) ?? [];
-    const directory = membersAround(packageAround(path.dirname(importer)).root).get(name);
+    const directory = membersAround(layout.packageOf(path.dirname(importer)).root).get(name);
     if (!directory) return undefined;
     // The source comes first: a package's entry points name its build output, which may be stale or absent.
     return [`./src${rest}`, specifier, `.${rest}`, "."]
@@ -46,18 +39,19 @@ export function createResolver(): Resolver {
       .find(isProjectCode);
   }
 
-  return {
-    dependenciesIn: memoizedByName((folder) => {
-      const { peerDependencies, devDependencies, dependencies } = packageAround(folder).manifest;
-      return { ...peerDependencies, ...devDependencies, ...dependencies };
-    }),
-    resolve(specifier, importer) {
-      // The SDK's own repository has it as a workspace package, and it must stay recognisable there.
-      if (isBuiltin(specifier) || specifier.startsWith("@modelcontextprotocol/")) return undefined;
-      const file = specifier.startsWith(".")
-        ? plain.sync(path.dirname(importer), specifier).path
-        : (inWorkspace(specifier, importer) ?? withPaths.resolveFileSync(importer, specifier).path);
-      return isProjectCode(file) ? file : undefined;
-    },
+  function resolve(specifier: string, importer: string): string | undefined {
+    // The SDK's own repository has it as a workspace package, and it must stay recognisable there.
+    if (isBuiltin(specifier) || specifier.startsWith("@modelcontextprotocol/")) return undefined;
+    const file = specifier.startsWith(".")
+      ? plain.sync(path.dirname(importer), specifier).path
+      : (inWorkspace(specifier, importer) ?? withPaths.resolveFileSync(importer, specifier).path);
+    return isProjectCode(file) ? file : undefined;
+  }
+
+  const targets = new Map<string, string | undefined>();
+  return (specifier, importer) => {
+    const key = `${path.dirname(importer)}\0${specifier}`;
+    if (!targets.has(key)) targets.set(key, resolve(specifier, importer));
+    return targets.get(key);
   };
 }

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { isCommonJs, runtimeImportOf } from "../analysis/index.ts";
-import { isTypeScript, type Host, type SourceFile } from "../analysis/source-file.ts";
+import { isTypeScript, type SourceFile } from "../analysis/source-file.ts";
 import { RUNTIME_PACKAGE } from "../analysis/values/value.ts";
 import { isRuntimeFile, RUNTIME_NAME } from "./file-kinds.ts";
 import { importExtension } from "./import-extension.ts";
-import { Layout } from "./layout.ts";
+import { type Layout, layoutOf } from "./layout.ts";
 import { isInside, relativePath } from "./paths.ts";
 import { relativeImports } from "./relative-imports.ts";
 import { runtimeFolder } from "./runtime-folder.ts";
@@ -19,15 +19,6 @@ export interface RuntimeLocation {
   readonly specifier: string;
   /** Whether the source file has to `require` it. */
   readonly commonjs: boolean;
-}
-
-const layouts = new WeakMap<Host, Layout>();
-
-/** The project's shape, remembered for as long as the host that read its files is in use. */
-function layoutOf(host: Host): Layout {
-  const layout = layouts.get(host) ?? new Layout();
-  layouts.set(host, layout);
-  return layout;
 }
 
 /** Where a source file gets the runtime from. A file that already imports it keeps its choice. */

@@ -1,15 +1,11 @@
-import { specifiersIn } from "../analysis/imports.ts";
 import { checks } from "../analysis/index.ts";
-import { LIBRARIES } from "../analysis/mcp/libraries.ts";
+import { librariesImportedBy } from "../analysis/mcp/libraries.ts";
 import type { SourceFile, SourceText } from "../analysis/source-file.ts";
 import { isBundle, isRuntimeFile, RUNTIME_NAME } from "./file-kinds.ts";
 import type { Selection } from "./find-files.ts";
-import { createHost, type ProjectHost } from "./host.ts";
+import type { ProjectHost } from "./host.ts";
 import { type Problem, problemOf } from "./problem.ts";
 import { refuseIfTooLarge, type StoredText } from "./source-text.ts";
-
-/** A syntax tree with its scopes takes about a hundred times the room of its text. */
-export const CHARACTERS_KEPT_PARSED = 500_000;
 
 export type Progress = (done: number, total: number) => void;
 
@@ -23,34 +19,28 @@ export interface Scan {
 /** Most files of a project have nothing to do with MCP, and their text shows it. */
 export function needsParsing(file: SourceText, { tooLarge }: StoredText): boolean {
   // Only the beginning of such a file was read, and its handlers may come after that.
-  if (tooLarge && specifiersIn(file).some((name) => LIBRARIES.some(({ module }) => module.test(name))))
-    return true;
+  if (tooLarge && librariesImportedBy(file).length > 0) return true;
   return file.text.includes(RUNTIME_NAME) || checks.some((check) => check.mayApply(file));
 }
 
 /** Parses each selected file that some check may apply to, and hands it to `visit`. One bad file stops no other. */
 export function scan(
   selection: Selection,
-  visit: (file: SourceFile, stored: StoredText, host: ProjectHost) => void,
+  host: ProjectHost,
+  visit: (file: SourceFile, stored: StoredText) => void,
   progress?: Progress,
 ): Scan {
-  const host = createHost(selection.readImport);
   const result: Scan = { bundles: [], runtimes: new Map(), problems: [...selection.problems] };
-  let parsed = 0;
 
   const take = (path: string): void => {
     const stored = selection.read(path);
     const { text } = stored;
     if (isRuntimeFile(path)) return void result.runtimes.set(path, stored);
-    if (!needsParsing({ path, text, host }, stored)) return;
+    const source = host.open(path, text);
+    if (!needsParsing(source, stored)) return;
     if (!selection.named.has(path) && isBundle(path, text)) return void result.bundles.push(path);
     refuseIfTooLarge(stored);
-    if (parsed > CHARACTERS_KEPT_PARSED) {
-      host.forget();
-      parsed = 0;
-    }
-    parsed += text.length;
-    visit(host.parse(path, text), stored, host);
+    visit(host.parse(source), stored);
   };
 
   for (const [index, path] of selection.files.entries()) {
@@ -60,6 +50,7 @@ export function scan(
     } catch (error) {
       result.problems.push(problemOf(path, error));
     }
+    host.release();
   }
   return result;
 }

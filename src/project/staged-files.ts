@@ -43,7 +43,7 @@ export function stagedFiles(
     built: [],
     problems: [],
     read,
-    readImport: (file) => (indexed.has(file) ? read(file).text : undefined),
+    readImport: (file) => (indexed.has(file) ? read(file) : undefined),
   };
 }
 

@@ -2,7 +2,7 @@ import { Linter } from "eslint";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { positionOf, suppressions } from "../../src/analysis/index.ts";
-import { createHost } from "../../src/project/host.ts";
+import { parseAs } from "../support/parse.js";
 
 const rules = fc.constantFrom(
   "",
@@ -41,7 +41,7 @@ test("disable comments hold exactly where they do in ESLint", () => {
   fc.assert(
     fc.property(fc.array(line, { maxLength: 8 }), fc.constantFrom("\n", "\r\n"), (lines, newline) => {
       const text = lines.join(newline);
-      const file = createHost().parse("/project/file.js", text);
+      const file = parseAs("/project/file.js", text);
       const isSuppressed = suppressions(file);
       const ours = [...text.matchAll(/found/g)]
         .filter(({ index }) => !isSuppressed("a", { range: [index, index] }))
@@ -54,6 +54,6 @@ test("disable comments hold exactly where they do in ESLint", () => {
 });
 
 test("a rule can be switched off for a whole file", () => {
-  const file = createHost().parse("/project/file.js", `found;\n/* eslint mcp-harden/a: "off" */`);
+  const file = parseAs("/project/file.js", `found;\n/* eslint mcp-harden/a: "off" */`);
   expect(["a", "b"].map((rule) => suppressions(file)(rule, { range: [0, 5] }))).toEqual([true, false]);
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import plugin from "../../src/eslint-plugin/index.ts";
 import { migrateFile } from "../../src/codemods/migrate-file.ts";
-import { createHost } from "../../src/project/host.ts";
+import { parseAs } from "../support/parse.js";
 import { eslintIn, linesOf, lintFile, projectWithRuntime } from "../support/eslint.js";
 import { makeProject, migrate, readFile } from "../support/project.js";
 import { HEAD, tangledServer, tool } from "./servers.js";
@@ -13,8 +13,8 @@ const applied = (code, { range, text }) => code.slice(0, range[0]) + text + code
 const withSettings = (settings) => [plugin.configs.strict, { settings: { "mcp-harden": settings } }];
 
 function unimportedNames(code) {
-  const { through } = createHost().parse("/server.ts", code).scopes.globalScope;
-  const names = through.map(({ identifier }) => identifier.name);
+  const { references } = parseAs("/server.ts", code).names;
+  const names = references.filter(({ binding }) => !binding).map(({ name }) => name);
   return names.filter((name) => /^(?:failure|fatal|harden|hardenServer|reconnecting)$/.test(name));
 }
 
@@ -45,8 +45,7 @@ test("any mix of suppressed lines gives what the migration writes", async () => 
     async (picked) => {
       const code = lines.map((line, index) => line + picked[index]).join("\n");
       const [{ output = code }] = await eslint.lintText(code, { filePath: path });
-      const host = createHost();
-      expect(output).toBe(migrateFile(host, host.parse(path, code), { runtime: "file", wrappers: [] }).text);
+      expect(output).toBe(migrateFile(parseAs(path, code), { runtime: "file", wrappers: [] }).text);
     },
   );
   await fc.assert(property, { seed: 6, numRuns: 40 });

@@ -2,7 +2,7 @@ import path from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { migrateFile } from "../../src/codemods/migrate-file.ts";
-import { createHost } from "../../src/project/host.ts";
+import { parseAs } from "../support/parse.js";
 import { MODULE_PACKAGE } from "../support/bare-server.js";
 import { unknownChange } from "../support/oracle.js";
 import { makeProject } from "../support/project.js";
@@ -89,8 +89,7 @@ function sourceOf({ extension, head, tools, start, indent, quote, semicolon, new
 }
 
 function migrated(name, text) {
-  const host = createHost();
-  return migrateFile(host, host.parse(path.join(project, name), text), { runtime: "file", wrappers: [] });
+  return migrateFile(parseAs(path.join(project, name), text), { runtime: "file", wrappers: [] });
 }
 
 test("any generated server is wrapped in full, passes the oracle, and is then left alone", () => {

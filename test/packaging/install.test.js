@@ -163,7 +163,7 @@ void mcpHarden.configs.all;`;
       .filter((notice) => /copyright/i.test(notice))
       .map((notice) => /^Name: (.*)/.exec(notice)[1]);
     const bundled = [...new Set(Array.from(regions, ([, name]) => name))];
-    expect(bundled).toContain("@typescript-eslint/scope-manager");
+    expect(bundled).toContain("get-tsconfig");
     expect(noticed).toEqual(expect.arrayContaining(bundled));
     expect(existsSync(path.join(root, "docs/rules/require-recovery.md"))).toBe(true);
   });

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { expect, test } from "vitest";
-import { createHost } from "../../src/project/host.ts";
+import { parseAs } from "../support/parse.js";
 import { relativePath } from "../../src/project/paths.ts";
 import { locateRuntime } from "../../src/project/runtime-location.ts";
 import { makeProject, readFile, writeFiles } from "../support/project.js";
@@ -13,7 +13,7 @@ const empty = (...names) => Object.fromEntries(names.map((name) => [name, ""]));
 const uses = (specifier) => `import { x } from "${specifier}"; x();`;
 
 function locate(project, name, mode = "file") {
-  const location = locateRuntime(createHost().parse(path.join(project, name), readFile(project, name)), mode);
+  const location = locateRuntime(parseAs(path.join(project, name), readFile(project, name)), mode);
   return { ...location, path: location.path && relativePath(project, location.path) };
 }
 

@@ -37,7 +37,7 @@ describe.each([
 ])("ESLint on %s", (_, languageOptions) => {
   const project = makeProject({ ...files, "mcp-harden.mjs": runtimeText("mcp-harden.mjs") });
 
-  test.each(CASES)("offers the edit that %s makes on oxc: %s", (rule, code) => {
+  test.each(CASES)("offers the edit that %s makes without ESLint: %s", (rule, code) => {
     const text = `${HEAD}${code}\n`;
     const config = {
       languageOptions,

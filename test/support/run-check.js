@@ -10,7 +10,7 @@ import {
   isCommonJs,
   positionOf,
 } from "../../src/analysis/index.ts";
-import { createHost } from "../../src/project/host.ts";
+import { parseAs } from "./parse.js";
 
 /**
  * Runs one check on `code`, saved as `name` in a temporary project that also holds `files`.
@@ -30,7 +30,7 @@ export function runCheck(
       writeFileSync(path.join(root, file), typeof text === "string" ? text : JSON.stringify(text));
     }
     const analyse = (text) => {
-      const file = createHost().parse(path.join(root, name), text);
+      const file = parseAs(path.join(root, name), text);
       return { file, findings: findingsOf(check, file, { strict, wrappers }) };
     };
     const { file, findings } = analyse(code);

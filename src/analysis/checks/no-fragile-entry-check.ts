@@ -3,6 +3,7 @@ import { resolveScript } from "../startup/entry-edits.ts";
 import { entryTestsOf, acceptsLauncher, type EntryTest } from "../startup/entry-tests.ts";
 import { mayLeadToStart } from "../startup/quick-look.ts";
 import { startsIn } from "../startup/start-paths.ts";
+import { rangeOf } from "../syntax/tree.ts";
 
 export const noFragileEntryCheck: Check = {
   name: "no-fragile-entry-check",
@@ -25,7 +26,7 @@ export const noFragileEntryCheck: Check = {
 };
 
 function report(test: EntryTest): Finding {
-  const finding = { range: test.node.range, messageId: test.followsLinks ? "escapes" : "link" };
+  const finding = { range: rangeOf(test.node), messageId: test.followsLinks ? "escapes" : "link" };
   const fix = resolveScript(test);
   return fix ? { ...finding, suggestion: { ...fix, messageId: "resolve" } } : finding;
 }

@@ -2,7 +2,7 @@ import type { Check, Finding } from "../check.ts";
 import { isPartOf, servingAt } from "../stdout/serving.ts";
 import { stdioProgramOf, type StdioProgram } from "../stdout/stdio-program.ts";
 import { mayWrite, writesIn, type Write } from "../stdout/writes.ts";
-import { textOf } from "../syntax/tree.ts";
+import { rangeOf, textOf } from "../syntax/tree.ts";
 
 export const noStdoutLogging: Check = {
   name: "no-stdout-logging",
@@ -31,7 +31,7 @@ function checkWrite({ kind, call, edits }: Write, program: StdioProgram): Findin
   // No mode needs the banner, so it makes no difference which of them loads dotenv.
   const serving = kind === "banner" ? "start" : servingAt(call, program);
   if (!serving) return undefined;
-  const finding = { range: call.callee.range, messageId: kind, data: { callee: textOf(call.callee) } };
+  const finding = { range: rangeOf(call.callee), messageId: kind, data: { callee: textOf(call.callee) } };
   if (!edits) return finding;
   const isCertain = serving === "start" || (serving === "tool" && !program.hasOtherModes);
   const fix = { edits, imports: [] };

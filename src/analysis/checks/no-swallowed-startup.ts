@@ -1,4 +1,5 @@
 import type { Check, Finding, Fix } from "../check.ts";
+import { memoized } from "../maps.ts";
 import { dependsOnMcp } from "../mcp/libraries.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
 import { functionsOf, runsOnLoad } from "../startup/calls.ts";
@@ -46,13 +47,13 @@ export const noSwallowedStartup: Check = {
 const ENTRY_CODE =
   /^(?:\S.*)?\b(?:catch|then)\b|^(?: {2,4}|\t)\.(?:catch|then)\(|^if ?\(|^[;(!]+async\b|^void |^#!|require\.main|\.action\(|(?:function|async|const) (?:main|run|start|serve|boot|launch|init|cli)\w{0,40}(?:\(| = async)/m;
 
-function mayGuardStart(file: SourceText): boolean {
+const mayGuardStart = memoized((file: SourceText): boolean => {
   const { text } = file;
   if (!text.includes("catch") && !text.includes(".then(")) return false;
   return (
-    (/\.(?:connect|listen|start)\(|serveStdio/.test(text) || ENTRY_CODE.test(text)) && mayLeadToStart(file)
+    mayLeadToStart(file) && (/\.(?:connect|listen|start)\(|serveStdio/.test(text) || ENTRY_CODE.test(text))
   );
-}
+});
 
 function mayListen(file: SourceText): boolean {
   if (!CRASH_EVENT.test(file.text)) return false;

@@ -34,12 +34,9 @@ function checkSite(file: SourceFile, site: ReturnSite): Finding | undefined {
   const { kind, certainty, isPlain, fix } = found;
   const sureOrNot = certainty === "certain" ? "failure" : "likelyFailure";
   const messageId = isPlain && kind !== "mixed" ? "plain" : kind === "failure" ? sureOrNot : kind;
-  const [start, end] = site.node.range;
+  const { start, end } = site.node;
   // From the `return` keyword, which is where a reader and an `eslint-disable-next-line` comment look.
-  const range = [
-    site.node.parent?.type === "ReturnStatement" ? site.node.parent.range[0] : start,
-    end,
-  ] as const;
+  const range = [site.node.parent?.type === "ReturnStatement" ? site.node.parent.start : start, end] as const;
   if (!fix) return { range, messageId };
   if (certainty === "certain" && mayBeMcpPackage(file)) return { range, messageId, fix };
   return { range, messageId, suggestion: { ...fix, messageId: "flag" } };

@@ -14,7 +14,7 @@ import { dependsOnMcp } from "../mcp/libraries.ts";
 import { mayMakeServer } from "../mcp/servers.ts";
 import type { SourceText } from "../source-file.ts";
 import { unwrap } from "../syntax/expressions.ts";
-import { textOf } from "../syntax/tree.ts";
+import { rangeOf, textOf } from "../syntax/tree.ts";
 
 export const requireReconnect: Check = {
   name: "require-reconnect",
@@ -49,7 +49,7 @@ function importedFindingFor({ arrival, usage, isRepeatable }: ImportedClient): F
   const there = findingFor(usage);
   if (!there) return undefined;
   const advice = `It is made at ${placeOf(usage.site, { site: arrival })}. ${there.data?.["advice"]}`;
-  return { range: arrival.range, messageId: there.messageId, data: { ...there.data, advice } };
+  return { range: rangeOf(arrival), messageId: there.messageId, data: { ...there.data, advice } };
 }
 
 /** No wrapper helps here: later calls get the rejected promise, and never reach the client. */
@@ -62,9 +62,9 @@ function cachedFindingFor(usage: Usage): Finding | undefined {
   const name = textOf(write.left);
   const reset = `.catch((error) => { ${name} = ${emptyValueOf(write.left)}; throw error; })`;
   const advice = `\`${name}\` keeps the rejected promise. Forget it, by adding ${reset}`;
-  const edits = [insertAt(unwrap(write.right).range[1], reset)];
+  const edits = [insertAt(unwrap(write.right).end, reset)];
   return {
-    range: write.left.range,
+    range: rangeOf(write.left),
     messageId: "staysSet",
     data: { client: shape.label, advice },
     suggestion: { messageId: "forget", edits, imports: [] },
@@ -85,7 +85,7 @@ function findingFor(
   const advice =
     obstacle?.advice ??
     `${fix ? "Wrap it" : "Put its options in a constant, and wrap it"}: reconnecting(${factory})`;
-  const finding = { range: site.range, messageId, data: { client: shape.label, advice } };
+  const finding = { range: rangeOf(site), messageId, data: { client: shape.label, advice } };
   if (!fix) return finding;
   if (!obstacle) return { ...finding, fix };
   return obstacle.isWorthSuggesting ? { ...finding, suggestion: { ...fix, messageId: "wrap" } } : finding;

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { Check, CheckOptions, Finding, Fix } from "../check.ts";
 import { combineFixes } from "../edits/fixes.ts";
 import type { Registration } from "../mcp/registration.ts";
@@ -82,7 +82,7 @@ function reportServer(site: ServerSite): Finding {
 
 /** The first line of a node, so that an editor does not underline a whole function. */
 function headOf(node: Node): Finding["range"] {
-  const [start, end] = node.range;
+  const { start, end } = node;
   const length = fileOf(node)
     .text.slice(start, end)
     .search(/[\r\n]/);
@@ -127,7 +127,7 @@ function isWrapper(expression: Node, wrappers: readonly string[], depth = 0): bo
 }
 
 /** `guard` names `guard(…)` and any `x.guard(…)`. `team.guard` names only that one, wherever `team` is kept. */
-function isCallOf(call: TSESTree.CallExpression, name: string): boolean {
+function isCallOf(call: Ast.CallExpression, name: string): boolean {
   if (!name.includes(".")) return calleeNameOf(call) === name;
   return `.${textOf(call.callee).replace(/[\s?!]/g, "")}`.endsWith(`.${name}`);
 }

@@ -88,5 +88,5 @@ function mayRunAfter(write: Node, site: Node, { isShared }: Holder): boolean {
   const isConstructor = fn?.parent.type === "MethodDefinition" && fn.parent.kind === "constructor";
   // A function's own variable is new at each call, and a module's top level runs once.
   const runsOnce = !fn || isConstructor || (fn === home && !isShared);
-  return !runsOnce || (fn === home && write.range[0] > site.range[0]);
+  return !runsOnce || (fn === home && write.start > site.start);
 }

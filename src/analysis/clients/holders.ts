@@ -1,7 +1,8 @@
 // The places that keep a client, with every read and write of each.
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { assignmentTo, readsOf, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
 import { callThrough } from "../syntax/calls.ts";
+import { homeOf } from "../syntax/definitions.ts";
 import { isPlainReference, keyOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { isClass } from "../syntax/functions.ts";
 import { ancestorsOf, contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
@@ -19,7 +20,7 @@ export function holderOf(target: Node): Holder | undefined {
   if (target.type === "Identifier") {
     const variable = variableOf(target);
     if (!variable) return undefined;
-    const isShared = variable.scope.variableScope.block.type === "Program";
+    const isShared = homeOf(variable).type === "Program";
     return { variable, reads: readsOf(variable), writes: [target, ...writesOf(variable)], isShared };
   }
   if (target.type === "CallExpression") return entryHolderOf(target);
@@ -54,14 +55,14 @@ function ownerOf(target: Node): string | undefined {
 }
 
 /** For `clients.set(name, client)`: the entries of that map, if it outlives the function. */
-export function entryHolderOf(call: TSESTree.CallExpression): Holder | undefined {
+export function entryHolderOf(call: Ast.CallExpression): Holder | undefined {
   const { callee } = call;
   const map =
     callee.type === "MemberExpression" && keyOf(callee) === "set" && holderOf(unwrap(callee.object));
   if (!map || !map.isShared) return undefined;
   const callsOfMethod = (name: RegExp): Node[] =>
     map.reads.flatMap((read) => {
-      const member = withWrappers(read).parent as Node;
+      const member = withWrappers(read).parent;
       return name.test(keyOf(member) ?? "") ? (callThrough(member) ?? []) : [];
     });
   const writes = [call, ...callsOfMethod(/^(?:set|delete|clear)$/)];

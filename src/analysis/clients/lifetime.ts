@@ -1,6 +1,7 @@
 // Tells a client that serves many calls from one that is opened for a single job.
 import { registrationsOf } from "../mcp/registrations.ts";
 import { serversOf } from "../mcp/servers.ts";
+import { definitionsOf, homeOf } from "../syntax/definitions.ts";
 import { calleeNameOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { ancestorsOf, fileOf, type Node } from "../syntax/tree.ts";
@@ -22,9 +23,12 @@ export function isLongLived(usage: Usage): boolean {
 
 /** A local variable of `main()` lives as long as the server that it sets up. */
 function belongsToServer({ variable }: Holder): boolean {
-  const fn = variable?.scope.variableScope.block;
+  const fn = variable && homeOf(variable);
   return (
-    !!fn && isFunction(fn) && !variable.defs.some(({ type }) => type === "Parameter") && setsUpServer(fn)
+    !!fn &&
+    isFunction(fn) &&
+    !definitionsOf(variable).some(({ kind }) => kind === "parameter") &&
+    setsUpServer(fn)
   );
 }
 
@@ -51,7 +55,7 @@ function endsTheJob(usage: Usage, close: Node): boolean {
   // `main().finally(() => pool.end())` closes as soon as `main` is done.
   if (fn?.parent.type === "CallExpression" && calleeNameOf(fn.parent) === "finally") return true;
   const work = [usage.site, ...callsNamed(usage, isInFinally ? /^(?:connect|query|execute)$/ : /^connect$/)];
-  return work.some((node) => enclosingFunctionOf(node) === fn && node.range[1] <= close.range[0]);
+  return work.some((node) => enclosingFunctionOf(node) === fn && node.end <= close.start);
 }
 
 function ancestorsWithin(node: Node, fn: FunctionNode | undefined): Node[] {

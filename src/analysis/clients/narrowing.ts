@@ -1,5 +1,6 @@
 import { isTypeScript } from "../source-file.ts";
-import { assignmentTo, variableOf } from "../syntax/bindings.ts";
+import { assignmentTo, variableOf, writesOf } from "../syntax/bindings.ts";
+import { definitionsOf } from "../syntax/definitions.ts";
 import { calleeNameOf, keyOf, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf } from "../syntax/functions.ts";
 import { fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
@@ -13,21 +14,20 @@ export function isNarrowed(node: Node, site: Node, shape: ClientShape): boolean 
   const home = enclosingFunctionOf(site);
   if (node.type === "Identifier") {
     const variable = variableOf(node);
-    const isFixed = variable?.defs.every((def) => def.type !== "Variable" || def.parent.kind === "const");
-    if (!variable || (isFixed && !variable.references.some((use) => assignmentTo(use.identifier))))
-      return false;
+    if (!variable) return false;
+    const definitions = definitionsOf(variable);
+    const isFixed = definitions.every(
+      ({ node }) => node.type !== "VariableDeclarator" || node.parent.kind === "const",
+    );
+    if (isFixed && !writesOf(variable).some(assignmentTo)) return false;
     // A declared type is narrowed by the initial value too.
-    if (
-      variable.defs.some(
-        ({ name }) => "typeAnnotation" in name && name.typeAnnotation?.typeAnnotation.type === "TSUnionType",
-      )
-    )
+    if (definitions.some(({ name }) => name.typeAnnotation?.typeAnnotation.type === "TSUnionType"))
       return true;
   }
   return [...nodesOf(file, "Identifier"), ...nodesOf(file, "MemberExpression")].some(
     (other) =>
       other.type === node.type &&
-      other.range[1] <= site.range[0] &&
+      other.end <= site.start &&
       textOf(other).replaceAll("?.", ".") === text &&
       enclosingFunctionOf(other) === home &&
       (isTested(other) || isAssignedOverUnion(other)),
@@ -42,7 +42,7 @@ function toleratesUndefined(node: Node, site: Node, { label }: ClientShape): boo
 
 function isTested(reference: Node): boolean {
   const node = withWrappers(reference);
-  const parent = node.parent as Node;
+  const parent = node.parent;
   switch (parent.type) {
     case "MemberExpression":
       return (

@@ -83,7 +83,7 @@ function mayBeFunction(argument: Node, index: number): boolean {
 export function placeOf(node: Node, { site }: Pick<Usage, "site">): string {
   const file = fileOf(node);
   const where = file === fileOf(site) ? "" : ` of ${file.path.split(/[\\/]/).at(-1)}`;
-  return `line ${positionOf(file, node.range[0]).line}${where}`;
+  return `line ${positionOf(file, node.start).line}${where}`;
 }
 
 /** The first thing that leaves something behind in one connection. */

@@ -115,9 +115,7 @@ function isHealthCheck(probe: Node, opens: readonly Node[]): boolean {
   const fn = enclosingFunctionOf(probe);
   if (
     !fn ||
-    opens.some(
-      (open) => enclosingFunctionOf(open) === fn && open.range[1] <= probe.range[0] && !isInHandler(open),
-    )
+    opens.some((open) => enclosingFunctionOf(open) === fn && open.end <= probe.start && !isInHandler(open))
   )
     return false;
   return codeRunBy(fn).some((node) => opens.includes(node));

@@ -1,5 +1,5 @@
 // Lazy singletons that a failed first connect leaves set, so that no later call tries again.
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { assignedTo, assignmentTo } from "../syntax/bindings.ts";
 import { calleeNameOf, isLiteral, isNullish, keyOf, unwrap } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
@@ -26,7 +26,7 @@ export function earlyAssignmentOf(usage: Usage): EarlyAssignment | undefined {
     const guarded = write && (guardedPartOf(write, holder, fn) ?? guardedBodyOf(fn, holder));
     if (!guarded || holder.writes.some(isResetOnFailure)) continue;
     const connect = callsNamed(usage, /^connect$/).find(
-      (call) => contains(guarded, call) && call.range[1] > write.range[1],
+      (call) => contains(guarded, call) && call.end > write.end,
     );
     if (connect) return { skipsWork: ownNodesOf(guarded).some((node) => isWorkAfter(node, connect)) };
   }
@@ -34,7 +34,7 @@ export function earlyAssignmentOf(usage: Usage): EarlyAssignment | undefined {
 }
 
 /** An assignment such as `ready ??= connect()`, which keeps a rejected promise for good. */
-export function cachedConnectOf(usage: Usage): TSESTree.AssignmentExpression | undefined {
+export function cachedConnectOf(usage: Usage): Ast.AssignmentExpression | undefined {
   const { site, shape } = usage;
   const connects = shape.isAsync ? [site] : callsNamed(usage, /^connect$/);
   return nodesOf(fileOf(site), "AssignmentExpression").find((write) => {
@@ -76,7 +76,7 @@ function guardedPartOf(write: Node, holder: Holder, fn: FunctionNode): Node | un
   const guard = nodesOf(fileOf(fn), "IfStatement").find(
     (node) =>
       enclosingFunctionOf(node) === fn &&
-      node.range[0] < write.range[0] &&
+      node.start < write.start &&
       holder.reads.some((read) => contains(node.test, read)),
   );
   if (!guard) return undefined;
@@ -103,7 +103,7 @@ export function isFailureHandler(node: Node): boolean {
 }
 
 function isWorkAfter(node: Node, connect: Node): boolean {
-  if (node.range[0] < connect.range[1] || [...ancestorsOf(node)].some(isFailureHandler)) return false;
+  if (node.start < connect.end || [...ancestorsOf(node)].some(isFailureHandler)) return false;
   if (node.type === "AssignmentExpression") return true;
   return (
     node.type === "CallExpression" && !/^(?:log|error|warn|info|debug|write)$/.test(calleeNameOf(node) ?? "")

@@ -3,7 +3,7 @@ import type { Edit } from "../check.ts";
 import { indentOf, insertAt, styleOf } from "../edits/layout.ts";
 import { keyOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, ownNodesOf } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, textOf, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, contains, fileOf, rangeOf, textOf, type Node } from "../syntax/tree.ts";
 import { CLIENT_SHAPES } from "./shapes.ts";
 import { makesClient } from "./sites.ts";
 
@@ -30,10 +30,10 @@ export function copyToConstants(references: readonly Node[], site: Node): Edit[]
     ([reference, name]) => `const ${name} = ${reference}${end}${style.newline}${indent}`,
   );
   return [
-    insertAt(statement.range[0], lines.join("")),
+    insertAt(statement.start, lines.join("")),
     ...outermost.map((node) => {
       const key = node.parent?.type === "Property" && node.parent.shorthand ? `${textOf(node)}: ` : "";
-      return { range: node.range, text: key + constantNameFor(node) };
+      return { range: rangeOf(node), text: key + constantNameFor(node) };
     }),
   ];
 }
@@ -54,11 +54,9 @@ function statementOf(site: Node): Node | undefined {
 /** A comment such as `@ts-expect-error` speaks of the next line, which must stay the same line. */
 function hasDirectiveAbove(statement: Node): boolean {
   const { comments, text } = fileOf(statement);
-  const above = comments.findLast(({ range }) => range[1] <= statement.range[0]);
+  const above = comments.findLast(({ end }) => end <= statement.start);
   return (
-    !!above &&
-    /^\s*(?:@ts-|eslint-)/.test(above.value) &&
-    !text.slice(above.range[1], statement.range[0]).trim()
+    !!above && /^\s*(?:@ts-|eslint-)/.test(above.value) && !text.slice(above.end, statement.start).trim()
   );
 }
 

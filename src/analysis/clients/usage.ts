@@ -1,7 +1,8 @@
 // Follows a client forward from where it is made: what holds it, and what is done with it.
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { assignmentTo } from "../syntax/bindings.ts";
 import { callThrough } from "../syntax/calls.ts";
+import { definitionsOf } from "../syntax/definitions.ts";
 import { keyOf, stringOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
@@ -13,7 +14,7 @@ import { ADDS_LISTENER, type ClientShape } from "./shapes.ts";
 export interface MemberUse {
   readonly name: string;
   readonly node: Node;
-  readonly call: TSESTree.CallExpression | undefined;
+  readonly call: Ast.CallExpression | undefined;
 }
 
 export interface Usage {
@@ -60,16 +61,14 @@ export function usageOf(
     for (const call of calls) pending.add(call);
   }
 
-  function passTo(call: TSESTree.CallExpression, argument: Node): void {
-    const parameter = functionOf(call.callee)?.params[
-      call.arguments.indexOf(argument as TSESTree.Expression)
-    ];
+  function passTo(call: Ast.CallExpression, argument: Node): void {
+    const parameter = functionOf(call.callee)?.params[call.arguments.indexOf(argument as Ast.Expression)];
     if (parameter?.type === "Identifier") return hold(parameter);
     usage.escapes = true;
     if (entryHolderOf(call)) hold(call);
   }
 
-  function useMember(member: TSESTree.MemberExpression): void {
+  function useMember(member: Ast.MemberExpression): void {
     const name = keyOf(member) ?? "";
     const call = callThrough(member);
     usage.members.push({ name, node: member, call });
@@ -83,7 +82,7 @@ export function usageOf(
   // A Set's iterator also visits what is added on the way.
   for (const found of pending) {
     const node = withWrappers(found);
-    const parent = node.parent as Node;
+    const parent = node.parent;
     switch (parent.type) {
       case "MemberExpression":
         if (parent.object === node) useMember(parent);
@@ -138,7 +137,7 @@ export function callsOf(fn: FunctionNode): Node[] {
       ? undefined
       : nodesOf(fileOf(fn), "MemberExpression").filter((node) => keyOf(node) === name);
   return (members ?? usesOf(fn)).flatMap(
-    (use) => callThrough(use) ?? (isRuntimeCall(use.parent, "reconnecting") ? (use.parent as Node) : []),
+    (use) => callThrough(use) ?? (isRuntimeCall(use.parent, "reconnecting") ? use.parent : []),
   );
 }
 
@@ -148,11 +147,11 @@ function isExported(node: Node): boolean {
 }
 
 function isVisibleOutside(target: Node, { variable }: Holder): boolean {
-  if (variable) return variable.defs.some(({ name }) => isExported(name));
+  if (variable) return definitionsOf(variable).some(({ name }) => isExported(name));
   return /^(?:module|exports|global|globalThis)\b/.test(textOf(target));
 }
 
-export function callsNamed({ members }: Usage, name: RegExp): TSESTree.CallExpression[] {
+export function callsNamed({ members }: Usage, name: RegExp): Ast.CallExpression[] {
   return members.flatMap((member) => (member.call && name.test(member.name) ? [member.call] : []));
 }
 

@@ -36,20 +36,20 @@ export function newImportAt(file: SourceFile, statement: string): Edit {
   const next = body[opening.length];
   // Without a semicolon, a `require(…)` would swallow a next line that starts with a bracket.
   const previous = opening.findLast(isImport) ?? opening.at(-1);
-  const isGuarded = !!previous && ownEndOf(previous) < previous.range[1];
-  const needsGuard = !isGuarded && !!next && /[([`]/.test(file.text[next.range[0]] ?? "");
+  const isGuarded = !!previous && ownEndOf(previous) < previous.end;
+  const needsGuard = !isGuarded && !!next && /[([`]/.test(file.text[next.start] ?? "");
   const code = statement + (needsGuard ? ";" : semicolon);
   if (previous) return insertAfter(previous, code);
-  return insertAt(startWithComments(file, next?.range[0] ?? file.text.length), code + newline + newline);
+  return insertAt(startWithComments(file, next?.start ?? file.text.length), code + newline + newline);
 }
 
 /** Where a statement begins, counting the comments that touch it, such as its JSDoc or `@ts-expect-error`. */
 function startWithComments({ text, comments }: SourceFile, offset: number): number {
   let start = offset;
-  for (const { range, value } of comments.filter((comment) => comment.range[1] <= offset).reverse()) {
-    const isApart = /\n[ \t\r]*\n/.test(text.slice(range[1], start));
-    if (isApart || FILE_COMMENT.test(value) || text.startsWith("#!", range[0])) break;
-    start = range[0];
+  for (const comment of comments.filter(({ end }) => end <= offset).reverse()) {
+    const isApart = /\n[ \t\r]*\n/.test(text.slice(comment.end, start));
+    if (isApart || FILE_COMMENT.test(comment.value)) break;
+    start = comment.start;
   }
   return start;
 }

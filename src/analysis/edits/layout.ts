@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { Edit } from "../check.ts";
 import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
@@ -23,7 +23,7 @@ export const styleOf = memoized((file: SourceFile): Style => {
   );
   return {
     newline: /\r\n?|\n/.exec(file.text)?.[0] ?? "\n",
-    quote: string?.raw[0] ?? '"',
+    quote: string?.raw?.[0] ?? '"',
     semicolon: statement && file.text[ownEndOf(statement) - 1] !== ";" ? "" : ";",
   };
 });
@@ -32,7 +32,7 @@ export const styleOf = memoized((file: SourceFile): Style => {
 export function ownEndOf(node: Node): number {
   const text = textOf(node);
   const code = text.endsWith(";") ? text.slice(0, -1).trimEnd() : text;
-  return /[\r\n]/.test(text.slice(code.length)) ? node.range[0] + code.length : node.range[1];
+  return /[\r\n]/.test(text.slice(code.length)) ? node.start + code.length : node.end;
 }
 
 export function insertAt(offset: number, text: string): Edit {
@@ -42,8 +42,8 @@ export function insertAt(offset: number, text: string): Edit {
 /** Surrounds a node and leaves its own text alone: re-indenting would change what template literals hold. */
 export function surround(node: Node, before: string, after: string): Edit[] {
   // In `return{…}` a name would run into the keyword.
-  const isJoined = /^[\w$]{2}/.test((fileOf(node).text[node.range[0] - 1] ?? "") + before.charAt(0));
-  return [insertAt(node.range[0], isJoined ? ` ${before}` : before), insertAt(node.range[1], after)];
+  const isJoined = /^[\w$]{2}/.test((fileOf(node).text[node.start - 1] ?? "") + before.charAt(0));
+  return [insertAt(node.start, isJoined ? ` ${before}` : before), insertAt(node.end, after)];
 }
 
 export function lineStartOf(text: string, offset: number): number {
@@ -55,9 +55,9 @@ export function lineStartOf(text: string, offset: number): number {
 /** The white space before a node that is the first thing on its line. */
 export function indentOf(node: Node): string | undefined {
   const { text } = fileOf(node);
-  let start = node.range[0];
+  let start = node.start;
   while (text[start - 1] === " " || text[start - 1] === "\t") start--;
-  return start === 0 || /[\r\n]/.test(text[start - 1] ?? "") ? text.slice(start, node.range[0]) : undefined;
+  return start === 0 || /[\r\n]/.test(text[start - 1] ?? "") ? text.slice(start, node.start) : undefined;
 }
 
 const TRAILING_COMMENTS = /(?:[ \t]|\/\*(?:(?!\*\/).)*\*\/)*(?:\/\/.*)?(?=[\r\n]|$)/y;
@@ -77,20 +77,20 @@ export function insertAfter(node: Node, code: string): Edit {
     return insertAt(lineEnd, styleOf(file).newline + indent + code);
   }
   const isClosed = textOf(node).endsWith(";") || node.type === "MethodDefinition";
-  const isLast = /^\s*(?:\}|$)/.test(file.text.slice(node.range[1], node.range[1] + 200));
-  return insertAt(node.range[1], `${isClosed ? "" : ";"} ${code}${isLast || /[;}]$/.test(code) ? "" : ";"}`);
+  const isLast = /^\s*(?:\}|$)/.test(file.text.slice(node.end, node.end + 200));
+  return insertAt(node.end, `${isClosed ? "" : ";"} ${code}${isLast || /[;}]$/.test(code) ? "" : ";"}`);
 }
 
 /** Adds a property at the end of an object literal that has at least one. */
-export function appendProperty(object: TSESTree.ObjectExpression, code: string): Edit[] {
+export function appendProperty(object: Ast.ObjectExpression, code: string): Edit[] {
   const file = fileOf(object);
   const last = object.properties.at(-1) as Node;
-  const end = last.range[1];
+  const end = last.end;
   const indent = indentOf(last);
   const hasComma = file.text[end] === ",";
   const lineEnd = lineEndAfter(file.text, hasComma ? end + 1 : end);
   // A comma-first layout has its comma on a later line.
-  const isCommaLater = !hasComma && /^[ \t]*,/m.test(file.text.slice(end, object.range[1]));
+  const isCommaLater = !hasComma && /^[ \t]*,/m.test(file.text.slice(end, object.end));
   if (indent === undefined || lineEnd === undefined || isCommaLater) return [insertAt(end, `, ${code}`)];
   const line = styleOf(file).newline + indent + code;
   return hasComma ? [insertAt(lineEnd, `${line},`)] : [insertAt(end, ","), insertAt(lineEnd, line)];

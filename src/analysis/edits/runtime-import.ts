@@ -1,7 +1,8 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { Edit, RuntimeName } from "../check.ts";
-import { addTo, memoized } from "../maps.ts";
+import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
+import { claimsOn } from "../syntax/bindings.ts";
 import { keyOf, requiredModuleOf } from "../syntax/expressions.ts";
 import { nodesOf, textOf, type Node } from "../syntax/tree.ts";
 import { isRuntimeSpecifier } from "../values/value.ts";
@@ -49,22 +50,11 @@ export function runtimeImportOf(file: SourceFile): string | undefined {
   return existingImportsOf(file)[0]?.specifier;
 }
 
-/** Every declaration of each name in any scope, and each use of a global. */
-const claimsOf = memoized(({ scopes }: SourceFile) => {
-  const claims = new Map<string, unknown[]>();
-  for (const scope of scopes.scopes) {
-    for (const variable of scope.variables) if (variable.defs.length) addTo(claims, variable.name, variable);
-  }
-  for (const use of scopes.globalScope?.through ?? []) addTo(claims, use.identifier.name, use);
-  return claims;
-});
-
 /** The name under which the file has imported an export, if nothing in the file shadows it. */
 function importedAs(file: SourceFile, name: RuntimeName): string | undefined {
   return existingImportsOf(file)
     .flatMap(({ bindings }) => bindings)
-    .find(({ imported, local }) => imported === name && local && claimsOf(file).get(local)?.length === 1)
-    ?.local;
+    .find(({ imported, local }) => imported === name && local && claimsOn(file, local) === 1)?.local;
 }
 
 export function isImported(file: SourceFile, name: RuntimeName): boolean {
@@ -77,7 +67,7 @@ export function runtimeName(file: SourceFile, name: RuntimeName): string {
   let local = importedAs(file, name);
   for (let attempt = 0; local === undefined; attempt++) {
     const candidate = attempt === 0 ? name : attempt === 1 ? alias : `${alias}${attempt}`;
-    if (!claimsOf(file).has(candidate)) local = candidate;
+    if (claimsOn(file, candidate) === 0) local = candidate;
   }
   return local;
 }
@@ -98,9 +88,7 @@ export function importEdits(file: SourceFile, names: readonly RuntimeName[], fro
     return sorted.map((name) => {
       const code = spell(name, last.node.type === "Property");
       const next = bindings.find(({ imported = "" }) => imported > name);
-      return next
-        ? insertAt(next.node.range[0], code + separator)
-        : insertAt(last.node.range[1], separator + code);
+      return next ? insertAt(next.node.start, code + separator) : insertAt(last.node.end, separator + code);
     });
   }
 
@@ -115,6 +103,6 @@ export function importEdits(file: SourceFile, names: readonly RuntimeName[], fro
 
 function hasTightBraces(file: SourceFile): boolean {
   const sample: Node | undefined = nodesOf(file, "ImportSpecifier")[0] ?? nodesOf(file, "ObjectPattern")[0];
-  const holder = sample?.type === "ImportSpecifier" ? (sample.parent as TSESTree.ImportDeclaration) : sample;
+  const holder = sample?.type === "ImportSpecifier" ? (sample.parent as Ast.ImportDeclaration) : sample;
   return !!holder && /\{\S/.test(textOf(holder));
 }

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { FunctionNode } from "../syntax/functions.ts";
 import { isExternal } from "../values/expressions.ts";
 import type { Value } from "../values/value.ts";
@@ -8,7 +8,7 @@ import { LIBRARIES } from "./libraries.ts";
 const givers = LIBRARIES.flatMap(({ module, givesServer }) => (givesServer ? [{ module, givesServer }] : []));
 
 /** Whether a call builds a server and passes it to its first argument. */
-export function givesServer(call: TSESTree.CallExpression): boolean {
+export function givesServer(call: Ast.CallExpression): boolean {
   return givers.some((library) => isExternal(call.callee, library.module, library.givesServer));
 }
 

@@ -1,4 +1,5 @@
 import { specifiersIn } from "../imports.ts";
+import { memoized } from "../maps.ts";
 import type { SourceText } from "../source-file.ts";
 
 /** Where a registering call takes its handler. */
@@ -113,13 +114,23 @@ export const LIBRARIES: readonly Library[] = [
   },
 ];
 
-export function dependsOn(file: SourceText, { module }: Library): boolean {
-  return [...Object.keys(file.host.dependenciesOf(file.path)), ...specifiersIn(file)].some((name) =>
-    module.test(name),
-  );
+const librariesNamed = (names: readonly string[]): Library[] =>
+  LIBRARIES.filter(({ module }) => names.some((name) => module.test(name)));
+
+const librariesAmong = memoized((dependencies: object) => librariesNamed(Object.keys(dependencies)));
+
+export const librariesImportedBy = memoized((file: SourceText) => librariesNamed(specifiersIn(file)));
+
+const librariesOf = memoized((file: SourceText) => [
+  ...librariesAmong(file.host.dependenciesOf(file.path)),
+  ...librariesImportedBy(file),
+]);
+
+export function dependsOn(file: SourceText, library: Library): boolean {
+  return librariesOf(file).includes(library);
 }
 
 /** Whether a file, or its package, uses any SDK or framework. */
 export function dependsOnMcp(file: SourceText): boolean {
-  return LIBRARIES.some((library) => dependsOn(file, library));
+  return librariesOf(file).length > 0;
 }

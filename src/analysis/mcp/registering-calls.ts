@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { calleeNameOf, keyOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
@@ -56,7 +56,7 @@ const patchedMethodsOf = memoized(
     ),
 );
 
-function takesHandler({ arguments: args }: TSESTree.CallExpression, { handler, callee }: Shape): boolean {
+function takesHandler({ arguments: args }: Ast.CallExpression, { handler, callee }: Shape): boolean {
   const [first] = args;
   const last = args.at(-1);
   if (!first || !last || last.type === "SpreadElement") return false;
@@ -69,7 +69,7 @@ function takesHandler({ arguments: args }: TSESTree.CallExpression, { handler, c
   );
 }
 
-function isCallOf(call: TSESTree.CallExpression, { library, callee, on }: Shape): boolean {
+function isCallOf(call: Ast.CallExpression, { library, callee, on }: Shape): boolean {
   // A subclass's own override is a facade, and shows up here as the project's function.
   return valuesOf(call.callee)
     .flatMap(externalsBehind)
@@ -80,7 +80,7 @@ function isCallOf(call: TSESTree.CallExpression, { library, callee, on }: Shape)
 }
 
 /** JavaScript passes servers from file to file with no types, so there the call's looks must do. */
-function looksLike(call: TSESTree.CallExpression, shape: Shape): boolean {
+function looksLike(call: Ast.CallExpression, shape: Shape): boolean {
   const callee = unwrap(call.callee);
   if (callee.type !== "MemberExpression" || !shape.on || shape.callee === "update") return false;
   if (!takesHandler(call, shape)) return false;
@@ -95,7 +95,7 @@ function looksLike(call: TSESTree.CallExpression, shape: Shape): boolean {
 
 type Holder = Pick<Registration, "holder" | "key" | "name">;
 
-function holdersIn(call: TSESTree.CallExpression, { handler }: Shape): Holder[] {
+function holdersIn(call: Ast.CallExpression, { handler }: Shape): Holder[] {
   const last = call.arguments.at(-1) as Node;
   if (handler.at === "request") return [{ holder: last }];
   const named = handler.name === undefined ? undefined : call.arguments[handler.name];
@@ -122,7 +122,7 @@ function holdersOfProperty(node: Node, key: string, name: Node | undefined): Hol
   return [
     {
       holder: property,
-      name: name ?? propertyOf(property.parent as TSESTree.ObjectExpression, "name")?.value,
+      name: name ?? propertyOf(property.parent as Ast.ObjectExpression, "name")?.value,
     },
   ];
 }

@@ -72,9 +72,9 @@ function mayHaveToolClass(file: SourceText, library: Library): boolean {
   const { toolClass } = library;
   return (
     !!toolClass &&
+    dependsOn(file, library) &&
     file.text.includes(toolClass.method) &&
-    file.text.includes(" extends ") &&
-    dependsOn(file, library)
+    file.text.includes(" extends ")
   );
 }
 

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { memoized } from "../maps.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
 import { definitionOf } from "../syntax/bindings.ts";
@@ -12,7 +12,7 @@ import { givesServer } from "./callbacks.ts";
 import { SDK, SDK_SERVER_CLASS } from "./libraries.ts";
 
 /** A place where an SDK server comes into being: `new McpServer(…)`, or a callback that is handed one. */
-export type ServerSite = TSESTree.NewExpression | FunctionNode;
+export type ServerSite = Ast.NewExpression | FunctionNode;
 
 /** The dependency's class or instance behind a value, looking through the project's subclasses. */
 export function externalsBehind(value: Value): External[] {
@@ -25,10 +25,10 @@ export function externalsBehind(value: Value): External[] {
 /** Following every `new` into the file that defines it would mean parsing the whole project. */
 export const SERVER_NAME = /server|mcp/i;
 
-function mayBeServerClass(node: TSESTree.NewExpression): boolean {
+function mayBeServerClass(node: Ast.NewExpression): boolean {
   if (SERVER_NAME.test(calleeNameOf(node) ?? "")) return true;
   const callee = unwrap(node.callee);
-  const definition = definitionOf(callee);
+  const definition = definitionOf(callee)?.node;
   if (definition?.parent?.type !== "ImportDeclaration") return !!definition;
   return SDK.test(definition.parent.source.value);
 }

@@ -1,9 +1,10 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { Edit } from "../check.ts";
 import { insertAfter, insertAt, quoted, styleOf, surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
 import { isTypeScript } from "../source-file.ts";
 import { readsOf, variableAt } from "../syntax/bindings.ts";
+import { definitionsOf } from "../syntax/definitions.ts";
 import { isPlainReference, keyOf, stringOf } from "../syntax/expressions.ts";
 import { fileOf, textOf, walk, type Node } from "../syntax/tree.ts";
 import type { Registration } from "./registration.ts";
@@ -56,15 +57,15 @@ function wrapExpression(node: Node, call: Call): Edit[] | undefined {
   return node.type === "SequenceExpression" ? undefined : surround(node, ...call);
 }
 
-function wrapProperty(property: TSESTree.Property, [before, after]: Call): Edit[] | undefined {
+function wrapProperty(property: Ast.Property, [before, after]: Call): Edit[] | undefined {
   const { key, value } = property;
-  if (property.shorthand) return [insertAt(key.range[1], `: ${before}${textOf(key)}${after}`)];
+  if (property.shorthand) return [insertAt(key.end, `: ${before}${textOf(key)}${after}`)];
   if (property.kind !== "init") return undefined;
   if (!property.method) return wrapExpression(value, [before, after]);
   if (value.type !== "FunctionExpression" || value.generator || property.computed || usesItsObject(value))
     return undefined;
   const head = `${textOf(key)}: ${before}${value.async ? "async " : ""}function `;
-  return [{ range: [property.range[0], value.range[0]], text: head }, insertAt(value.range[1], after)];
+  return [{ range: [property.start, value.start], text: head }, insertAt(value.end, after)];
 }
 
 /** Only a method may use `super`, and only in a method does TypeScript know what `this` is. */
@@ -85,7 +86,7 @@ function wrapInCopy(object: Node, key: string, [before, after]: Call): Edit[] | 
  * One line after the method, which stays a method: frameworks find it on the prototype, decorators apply to
  * it, and subclasses call it through `super`.
  */
-function wrapMethod(method: TSESTree.MethodDefinition, [before, after]: Call): Edit[] | undefined {
+function wrapMethod(method: Ast.MethodDefinition, [before, after]: Call): Edit[] | undefined {
   const owner = method.parent.parent.id?.name;
   // The wrapper returns a promise, which would not fit the type of a method that does not.
   const fitsType = method.value.async || !isTypeScript(fileOf(method).path);
@@ -99,15 +100,12 @@ function wrapMethod(method: TSESTree.MethodDefinition, [before, after]: Call): E
   ];
 }
 
-function wrapDefaultExport(
-  { declaration }: TSESTree.ExportDefaultDeclaration,
-  call: Call,
-): Edit[] | undefined {
+function wrapDefaultExport({ declaration }: Ast.ExportDefaultDeclaration, call: Call): Edit[] | undefined {
   if (declaration.type !== "FunctionDeclaration") return wrapExpression(declaration, call);
   // As an expression, the function loses its name in the rest of the file.
   const variable = declaration.id && variableAt(declaration, declaration.id.name);
-  if (variable && (readsOf(variable).length > 0 || variable.defs.length > 1)) return undefined;
+  if (variable && (readsOf(variable).length > 0 || definitionsOf(variable).length > 1)) return undefined;
   const file = fileOf(declaration);
-  const hasSemicolon = file.text[declaration.range[1]] === ";";
+  const hasSemicolon = file.text[declaration.end] === ";";
   return surround(declaration, call[0], call[1] + (hasSemicolon ? "" : styleOf(file).semicolon));
 }

@@ -44,8 +44,8 @@ export function wrapServer(site: ServerSite): Edit[] | undefined {
   if (!first) return undefined;
   const { newline, semicolon } = styleOf(file);
   const indent = indentOf(first);
-  const lineEnd = lineEndAfter(file.text, site.body.range[0] + 1);
+  const lineEnd = lineEndAfter(file.text, site.body.start + 1);
   const call = `${hardenServer}(${server.name})`;
-  if (indent === undefined || lineEnd === undefined) return [insertAt(site.body.range[0] + 1, ` ${call};`)];
+  if (indent === undefined || lineEnd === undefined) return [insertAt(site.body.start + 1, ` ${call};`)];
   return [insertAt(lineEnd, newline + indent + call + (/^[([`]/.test(textOf(first)) ? ";" : semicolon))];
 }

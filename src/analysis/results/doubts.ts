@@ -74,7 +74,7 @@ function isInCaseOfState(node: Node): boolean {
 }
 
 const hasWaited = ({ fn, node }: ReturnSite): boolean =>
-  ownNodesOf(fn.body).some(({ type, range }) => type === "AwaitExpression" && range[1] <= node.range[0]);
+  ownNodesOf(fn.body).some(({ type, end }) => type === "AwaitExpression" && end <= node.start);
 
 /** An error tracker answers every healthy call with "Error: …", and a login with `{ error: "code_required" }`. */
 function isErrorAsData(site: ReturnSite, { words, data }: Text): boolean {
@@ -89,9 +89,9 @@ function isErrorAsData(site: ReturnSite, { words, data }: Text): boolean {
 
 /** Whether a return is all that can come of the last thing that the function waited for. */
 function followsEveryWait({ fn, node }: ReturnSite): boolean {
-  const before = ownNodesOf(fn.body).filter(({ range }) => range[1] <= node.range[0]);
+  const before = ownNodesOf(fn.body).filter(({ end }) => end <= node.start);
   const wait = before.findLast(({ type }) => type === "AwaitExpression");
-  return !!wait && !before.some(({ type, range }) => type === "ReturnStatement" && range[1] >= wait.range[1]);
+  return !!wait && !before.some(({ type, end }) => type === "ReturnStatement" && end >= wait.end);
 }
 
 const LOOKS_FOR_FILE = /\b(?:readFile|readdir|l?stat|access|unlink)(?:Sync)?\(/;
@@ -104,7 +104,7 @@ export function mayBeEmptyAnswer({ guard, caught }: ReturnSite, replies: readonl
     (node.type === "ObjectExpression" && !!propertyOf(node, "structuredContent"));
   if (!caught || guard || replies.some(hasMore)) return true;
   // An author who drops the error of a file operation expects the file to be missing at times.
-  const attempt = caught.node.parent as Node;
-  const code = fileOf(attempt).text.slice(attempt.range[0], caught.node.range[0]);
+  const attempt = caught.node.parent;
+  const code = fileOf(attempt).text.slice(attempt.start, caught.node.start);
   return LOOKS_FOR_FILE.test(code) && "body" in caught.node && !usesError(caught.node.body as Node, caught);
 }

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { Fix } from "../check.ts";
 import { appendProperty, surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
@@ -6,7 +6,7 @@ import { SDK } from "../mcp/libraries.ts";
 import { assignedValuesOf, variableAt, variableOf } from "../syntax/bindings.ts";
 import { keyOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { returnedBy, type FunctionNode } from "../syntax/functions.ts";
-import { fileOf, type Node } from "../syntax/tree.ts";
+import { fileOf, textOf, type Node } from "../syntax/tree.ts";
 import { functionOf } from "../values/expressions.ts";
 import { basesOf, signaturesOf, valuesOfType } from "../values/types.ts";
 import type { Value } from "../values/value.ts";
@@ -77,20 +77,14 @@ function mayBePromise(expression: Node, depth: number): boolean {
 /** TypeScript rejects a property that a declared type does not list. */
 function acceptsFlag(fn: FunctionNode, result: Node): boolean {
   const types: Node[] = fn.returnType ? [fn.returnType.typeAnnotation] : [];
-  for (
-    let node = withWrappers(result);
-    node !== result;
-    node = (node as TSESTree.TSAsExpression).expression
-  ) {
+  for (let node = withWrappers(result); node !== result; node = (node as Ast.TSAsExpression).expression) {
     if (node.type === "TSSatisfiesExpression") types.push(node.typeAnnotation);
   }
   const call = withWrappers(result).parent;
   if (call?.type === "CallExpression" && resolvedBy(call)) types.push(...(call.typeArguments?.params ?? []));
   return types.every((type) => {
     const values = valuesOfType(type);
-    return values.length > 0
-      ? values.some(hasFlag)
-      : /\b(?:any|unknown|object)>*$/.test(fileOf(type).text.slice(...type.range));
+    return values.length > 0 ? values.some(hasFlag) : /\b(?:any|unknown|object)>*$/.test(textOf(type));
   });
 }
 

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import {
   assignedTo,
   definitionOf,
@@ -7,9 +7,10 @@ import {
   writesOf,
   type Variable,
 } from "../syntax/bindings.ts";
+import { definitionsOf } from "../syntax/definitions.ts";
 import { keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, returnedBy, type FunctionNode } from "../syntax/functions.ts";
-import { ancestorsOf, fileOf, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, type Node } from "../syntax/tree.ts";
 import { functionOf, isRuntimeCall, valuesOf } from "../values/expressions.ts";
 import { onlyNodeOf } from "../values/value.ts";
 
@@ -99,19 +100,19 @@ export function createTracer(acrossFiles: boolean): Tracer {
     return types.every((type) => type === "Literal" || type === "TemplateLiteral") || undefined;
   }
 
-  function originsOfVariable(here: Traced, identifier: TSESTree.Identifier): Traced[] {
+  function originsOfVariable(here: Traced, identifier: Ast.Identifier): Traced[] {
     const variable = variableOf(identifier);
     if (!variable) return [];
     if (here.passed.has(variable)) {
       const argument = here.passed.get(variable);
       return argument ? originsOf({ ...argument, through: here.through }) : [];
     }
-    const [definition] = variable.defs;
-    if (definition?.type === "ImportBinding" && acrossFiles) {
+    const [definition] = definitionsOf(variable);
+    if (definition?.kind === "import" && acrossFiles) {
       const constant = onlyNodeOf(valuesOf(identifier));
       return constant && constant !== identifier ? originsOf({ ...here, node: constant }) : [];
     }
-    if (definition?.type !== "Variable") return [];
+    if (definition?.kind !== "variable") return [];
     if (appendedJustBefore(identifier).length > 0) return [];
     return writesOf(variable).flatMap((target) => {
       const value = assignedTo(target);
@@ -119,7 +120,7 @@ export function createTracer(acrossFiles: boolean): Tracer {
     });
   }
 
-  function originsOfCall(here: Traced, call: TSESTree.CallExpression): Traced[] {
+  function originsOfCall(here: Traced, call: Ast.CallExpression): Traced[] {
     const { callee } = call;
     const resolved = resolvedBy(call);
     if (resolved) return originsOf({ ...here, node: resolved });
@@ -138,7 +139,7 @@ export function createTracer(acrossFiles: boolean): Tracer {
   return { originsOf, originsOfProperty, isSpent: () => steps > MAX_STEPS };
 }
 
-const isAppend = (node: Node | undefined): node is TSESTree.AssignmentExpression =>
+const isAppend = (node: Node | undefined): node is Ast.AssignmentExpression =>
   node?.type === "AssignmentExpression" && node.operator === "+=";
 
 /** What `output += …` adds in the branch that goes on to use `output`. */
@@ -146,7 +147,7 @@ export function appendedJustBefore(use: Node): Node[] {
   const variable = variableOf(use);
   const appends = (variable ? writesOf(variable) : []).map(({ parent }) => parent).filter(isAppend);
   const block = appends.length > 0 && [...ancestorsOf(use)].find(({ type }) => type === "BlockStatement");
-  if (!block || isFunction(block.parent as Node)) return [];
+  if (!block || isFunction(block.parent)) return [];
   return appends.filter(({ parent }) => parent.parent === block).map(({ right }) => right);
 }
 
@@ -161,20 +162,19 @@ export function resolvedBy(node: Node): Node | undefined {
 /** Whether a callee can be followed without reading another file. */
 export function isDeclaredHere(callee: Node): boolean {
   if (callee.type === "MemberExpression") return callee.object.type === "ThisExpression";
-  const definition = definitionOf(callee);
+  const definition = definitionOf(callee)?.node;
   return (
     definition?.type === "FunctionDeclaration" ||
     (definition?.type === "VariableDeclarator" && definition.id.type === "Identifier")
   );
 }
 
-function argumentsOf(fn: FunctionNode, call: TSESTree.CallExpression, caller: Traced): Traced["passed"] {
+function argumentsOf(fn: FunctionNode, call: Ast.CallExpression, caller: Traced): Traced["passed"] {
   const passed = new Map(caller.passed);
   if (call.arguments.some(({ type }) => type === "SpreadElement")) return passed;
-  const declared = fileOf(fn).scopes.getDeclaredVariables(fn);
   fn.params.forEach((parameter, index) => {
     const id = parameter.type === "AssignmentPattern" ? parameter.left : parameter;
-    const variable = declared.find(({ identifiers }) => identifiers.includes(id as TSESTree.Identifier));
+    const variable = variableOf(id);
     const node =
       call.arguments[index] ?? (parameter.type === "AssignmentPattern" ? parameter.right : undefined);
     if (variable) passed.set(variable, node && { ...caller, node });

@@ -4,7 +4,7 @@ import { handlerValuesOf, libraryOfToolClass, registrationsOf } from "../mcp/reg
 import type { SourceFile } from "../source-file.ts";
 import { keyOf, propertyOf, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, type FunctionNode } from "../syntax/functions.ts";
-import { nodesOf } from "../syntax/tree.ts";
+import { nodesOf, textOf } from "../syntax/tree.ts";
 import { valuesOf } from "../values/expressions.ts";
 import { handlerFunctionsOf } from "./handler-functions.ts";
 
@@ -33,9 +33,7 @@ function toolClassMethodsOf(file: SourceFile): FunctionNode[] {
   if (!LIBRARIES.some((library) => library.toolClass && dependsOn(file, library))) return [];
   return nodesOf(file, "MethodDefinition")
     .filter(({ parent }) => libraryOfToolClass(parent.parent))
-    .flatMap(({ value }) =>
-      isFunction(value) && /\bthis\./.test(file.text.slice(...value.range)) ? [value] : [],
-    );
+    .flatMap(({ value }) => (isFunction(value) && /\bthis\./.test(textOf(value)) ? [value] : []));
 }
 
 /** The handlers in objects like `{ name, inputSchema, handler }`, which a facade in another file registers. */

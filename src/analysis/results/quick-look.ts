@@ -10,13 +10,16 @@ const RETURNED_CALL =
   /(?:return|=>|[?:]|\b(?:const|let) \w+ =)[\s(]+(?:await )?(?:[\w$]+\??\.)*([\w$]+)\s*[(<]/g;
 const DEFINED_NAME =
   /(?:function |const |let |var | as |exports(?:\.| = \{ )|^[ \t]{1,4}(?:[a-z]+ )*)([\w$]+)(?: ?[(<=}]|[:,])/gm;
+const FUNCTION_NAME = /(?:function|const) ([\w$]+)/g;
+const RENAMED = /(?:as|import) ([\w$]+)/g;
+const FORWARDS = /export (?:\*|\{[^}]*\} from)|module\.exports|class \w+[^{]* extends /;
 /** Every class and object has these, so they say nothing about which helper is meant. */
 const COMMON_NAME =
   /^(?:if|for|while|switch|catch|return|constructor|async|function|map|filter|stringify|parse)$/;
 
-export function mayReturnFailure(file: SourceText): boolean {
-  return hasContentItem(file) || mayReturnPlainFailure(file) || mayCallResultHelper(file);
-}
+export const mayReturnFailure = memoized(
+  (file: SourceText) => hasContentItem(file) || mayReturnPlainFailure(file) || mayCallResultHelper(file),
+);
 
 const hasContentItem = memoized(
   ({ text }: SourceText) => CONTENT_ITEM.test(text) && /content|Content|MCPTool/.test(text),
@@ -40,41 +43,34 @@ const namesIn = (text: string, pattern: RegExp): Set<string> =>
   );
 
 const definedIn = memoized(({ text }: SourceText) => namesIn(text, DEFINED_NAME));
+const functionsIn = memoized(({ text }: SourceText) => namesIn(text, FUNCTION_NAME));
 const returnedCallsIn = memoized(({ text }: SourceText) => [...namesIn(text, RETURNED_CALL)]);
 
 /** The files with content items that a file imports, directly or through a barrel or a base class. */
-const buildersOf = memoized((file: SourceText) =>
-  importsOf(file).flatMap((imported) => {
-    const forwards = /export (?:\*|\{[^}]*\} from)|module\.exports|class \w+[^{]* extends /.test(
-      imported.text,
-    );
-    return [imported, ...(forwards ? importsOf(imported) : [])].filter(hasContentItem);
-  }),
+const buildersOf = (file: SourceText): SourceText[] => importsOf(file).flatMap(buildersBehind);
+
+const buildersBehind = memoized((file: SourceText) =>
+  [file, ...(FORWARDS.test(file.text) ? importsOf(file) : [])].filter(hasContentItem),
 );
 
 const returnsBuiltResult = memoized((file: SourceText): boolean => {
   const builders = buildersOf(file);
+  if (builders.length === 0) return false;
   // A helper that is imported under another name is defined under neither.
-  const isRenamed = (name: string): boolean =>
-    new RegExp(`(?:as|import) ${name.replaceAll("$", "\\$")}\\b`).test(file.text);
-  return (
-    builders.length > 0 &&
-    returnedCallsIn(file).some(
-      (name) => builders.some((builder) => definedIn(builder).has(name)) || isRenamed(name),
-    )
+  const renamed = namesIn(file.text, RENAMED);
+  return returnedCallsIn(file).some(
+    (name) => renamed.has(name) || builders.some((builder) => definedIn(builder).has(name)),
   );
 });
 
 function mayCallResultHelper(file: SourceText): boolean {
-  if (!/catch|[Ee]rr|[Ff]ail|if ?\(/.test(file.text) || returnedCallsIn(file).length === 0) return false;
+  if (!/catch|[Ee]rr|[Ff]ail|if ?\(/.test(file.text)) return false;
   // The helper may itself only call the one that builds the result.
   return (
     returnsBuiltResult(file) ||
     importsOf(file).some(
       (imported) =>
-        returnedCallsIn(file).some(
-          (name) => imported.text.includes(`function ${name}`) || imported.text.includes(`const ${name} `),
-        ) && returnsBuiltResult(imported),
+        returnsBuiltResult(imported) && returnedCallsIn(file).some((name) => functionsIn(imported).has(name)),
     )
   );
 }

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { readsOf, variableOf } from "../syntax/bindings.ts";
 import { isLiteral, keyOf, propertyOf, stringOf, withWrappers } from "../syntax/expressions.ts";
 import { textOf, type Node } from "../syntax/tree.ts";
@@ -17,7 +17,7 @@ export interface Reply {
   /** The expression for the text of each content item. */
   readonly texts: readonly Traced[];
   /** A content item that tries to carry the flag itself. */
-  readonly markedItem?: TSESTree.ObjectExpression | undefined;
+  readonly markedItem?: Ast.ObjectExpression | undefined;
 }
 
 /** With these, an object with `content` is a chat message or a document node. */
@@ -80,11 +80,11 @@ function itemsIn(items: readonly Traced[], tracer: Tracer): Content | undefined 
       const text = item.node.type === "ObjectExpression" && propertyOf(item.node, "text");
       return text ? { ...item, node: text.value } : item;
     }),
-    markedItem: marked?.node as TSESTree.ObjectExpression | undefined,
+    markedItem: marked?.node as Ast.ObjectExpression | undefined,
   };
 }
 
-function flagOf(origin: Traced, object: TSESTree.ObjectExpression, tracer: Tracer): Flag {
+function flagOf(origin: Traced, object: Ast.ObjectExpression, tracer: Tracer): Flag {
   const last = object.properties.findLast(
     (property) => property.type !== "Property" || keyOf(property) === "isError",
   );
@@ -112,7 +112,7 @@ function flagOfSpread(spread: Traced, tracer: Tracer): Flag {
     }),
   );
   const [flag = "unknown"] = flags;
-  const holder = spread.node.parent?.parent as TSESTree.ObjectExpression;
+  const holder = spread.node.parent?.parent as Ast.ObjectExpression;
   return flags.size > 1 || (flag === "absent" && propertyOf(holder, "isError")) ? "unknown" : flag;
 }
 

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { rejectionHandlerOf } from "../syntax/calls.ts";
@@ -18,7 +18,7 @@ import { ancestorsOf, contains, fileOf, nodesOf, textOf, type Node } from "../sy
 export interface Catch {
   readonly node: Node;
   /** Absent when the error is not given a name. */
-  readonly error: TSESTree.Identifier | undefined;
+  readonly error: Ast.Identifier | undefined;
 }
 
 /** The condition under which a return runs. */
@@ -58,7 +58,7 @@ function armsOf(node: Node): Node[] {
 
 /** The innermost catch that a node is in, within its own function. */
 export function catchAround(node: Node): Catch | undefined {
-  const named = (parameter: Node | null | undefined): TSESTree.Identifier | undefined =>
+  const named = (parameter: Node | null | undefined): Ast.Identifier | undefined =>
     parameter?.type === "Identifier" ? parameter : undefined;
   const fn = enclosingFunctionOf(node);
   for (const ancestor of ancestorsOf(node)) {

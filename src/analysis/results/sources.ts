@@ -1,7 +1,7 @@
 // What an expression is made from.
-import { assignedTo, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
+import { assignedTo, parametersOf, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
 import type { FunctionNode } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, walk, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, contains, walk, type Node } from "../syntax/tree.ts";
 import type { Catch } from "./return-sites.ts";
 
 /** The nodes of an expression, and of whatever is assigned inside `block` to the variables that it reads. */
@@ -23,11 +23,11 @@ export function partsBehind(node: Node, block: Node): Node[] {
 
 /** Whether an expression uses the caught error, directly or through variables that were made from it. */
 export function usesError(node: Node, { node: block, error }: Catch): boolean {
-  return usesAny(node, block, error ? [variableOf(error)] : fileOf(block).scopes.getDeclaredVariables(block));
+  return usesAny(node, block, error ? [variableOf(error)] : parametersOf(block));
 }
 
 export function usesParameterOf(fn: FunctionNode, node: Node): boolean {
-  return usesAny(node, fn, fileOf(fn).scopes.getDeclaredVariables(fn));
+  return usesAny(node, fn, parametersOf(fn));
 }
 
 function usesAny(node: Node, block: Node, variables: readonly (Variable | undefined)[]): boolean {

@@ -1,7 +1,7 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { isGlobal } from "../syntax/bindings.ts";
 import { keyOf, stringOf } from "../syntax/expressions.ts";
-import type { Node } from "../syntax/tree.ts";
+import { textOf, type Node } from "../syntax/tree.ts";
 import { appendedJustBefore, createTracer, type Traced, type Tracer } from "./flow.ts";
 
 /** Stands in a text for each part that is only known at run time. */
@@ -33,7 +33,7 @@ export function textsOf(text: Traced): Text[] {
   });
 }
 
-function isStringify(node: Node): node is TSESTree.CallExpression {
+function isStringify(node: Node): node is Ast.CallExpression {
   if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return false;
   return (
     keyOf(node.callee) === "stringify" &&
@@ -41,7 +41,7 @@ function isStringify(node: Node): node is TSESTree.CallExpression {
   );
 }
 
-function dataOf(origin: Traced, object: TSESTree.ObjectExpression, tracer: Tracer): Text {
+function dataOf(origin: Traced, object: Ast.ObjectExpression, tracer: Tracer): Text {
   const data = new Map<string, string>();
   for (const property of object.properties) {
     if (property.type === "Property")
@@ -62,7 +62,7 @@ function wordsOf(origin: Traced, tracer: Tracer): string {
   if (tracer.isSpent()) return HOLE;
   switch (node.type) {
     case "Literal":
-      return stringOf(node) ?? node.raw;
+      return stringOf(node) ?? textOf(node);
     case "TemplateLiteral":
       return node.quasis
         .map(({ value }, index) => {

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { addTo, memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { importedFrom, isCall, type Call } from "../syntax/calls.ts";
@@ -17,7 +17,7 @@ export function functionsOf(node: Node): FunctionNode[] {
   });
 }
 
-function constructorOf({ body }: TSESTree.ClassDeclaration | TSESTree.ClassExpression): Node | undefined {
+function constructorOf({ body }: Ast.ClassDeclaration | Ast.ClassExpression): Node | undefined {
   const member = body.body.findLast((candidate) => keyOf(candidate) === "constructor");
   return member?.type === "MethodDefinition" ? member.value : undefined;
 }

@@ -2,8 +2,9 @@ import type { Edit, Fix } from "../check.ts";
 import { newImportAt } from "../edits/import-place.ts";
 import { indentStepOf, insertAt, quoted, styleOf } from "../edits/layout.ts";
 import { isTypeScript, type SourceFile } from "../source-file.ts";
-import { variableAt } from "../syntax/bindings.ts";
-import { fileOf, textOf, type Node } from "../syntax/tree.ts";
+import { claimsOn, variableAt } from "../syntax/bindings.ts";
+import { definitionsOf } from "../syntax/definitions.ts";
+import { fileOf, rangeOf, textOf, type Node } from "../syntax/tree.ts";
 import { valuesOfVariable } from "../values/variables.ts";
 import type { EntryTest } from "./entry-tests.ts";
 
@@ -26,13 +27,13 @@ export function resolveScript({ node, script, followsLinks, handMadeUrl }: Entry
     const path = pathIn(handMadeUrl);
     if (!path) return undefined;
     edits.push(
-      { range: [handMadeUrl.range[0], path.range[0]], text: `${use("url", "pathToFileURL")}(` },
-      { range: [path.range[1], handMadeUrl.range[1]], text: ").href" },
+      { range: [handMadeUrl.start, path.start], text: `${use("url", "pathToFileURL")}(` },
+      { range: [path.end, handMadeUrl.end], text: ").href" },
     );
   }
   if (!followsLinks) {
     edits.push(
-      { range: script.range, text: `${helper}()` },
+      { range: rangeOf(script), text: `${helper}()` },
       helperAtEnd(file, helper, use("fs", "existsSync"), use("fs", "realpathSync")),
     );
   }
@@ -52,14 +53,13 @@ function pathIn(url: Node): Node | undefined {
 
 function isImported(place: Node, module: string, name: string): boolean {
   const variable = variableAt(place, name);
-  const values = variable?.defs[0]?.type === "ImportBinding" ? valuesOfVariable(variable) : [];
+  const values = variable && definitionsOf(variable)[0]?.kind === "import" ? valuesOfVariable(variable) : [];
   return values.some((value) => value.kind === "external" && value.module === module && value.path === name);
 }
 
-function freeName({ scopes }: SourceFile, name: string): string {
+function freeName(file: SourceFile, name: string): string {
   let local = name;
-  for (let attempt = 2; scopes.scopes.some((scope) => scope.set.has(local)); attempt++)
-    local = name + attempt;
+  for (let attempt = 2; claimsOn(file, local) > 0; attempt++) local = name + attempt;
   return local;
 }
 

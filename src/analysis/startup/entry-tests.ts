@@ -1,6 +1,6 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { SourceFile } from "../source-file.ts";
-import { assignedTo, assignedValuesOf, variableOf } from "../syntax/bindings.ts";
+import { assignedTo, assignedValuesOf, definitionOf, variableOf } from "../syntax/bindings.ts";
 import { isCall } from "../syntax/calls.ts";
 import { calleeNameOf, isLiteral, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf } from "../syntax/functions.ts";
@@ -10,7 +10,7 @@ import { isProcessMember } from "./process.ts";
 
 /** A comparison of the module's own location with `process.argv[1]`. */
 export interface EntryTest {
-  readonly node: TSESTree.BinaryExpression | TSESTree.CallExpression;
+  readonly node: Ast.BinaryExpression | Ast.CallExpression;
   /** Where `process.argv[1]` is read, or a variable that holds just that. */
   readonly script: Node;
   /** Node has resolved links in the module's location. The same is done to the script's. */
@@ -41,7 +41,7 @@ function isScriptPath(node: Node): boolean {
     return callee.type === "MemberExpression" && isProcessMember(callee.object, "argv");
   }
   // const [, script] = process.argv;
-  const name: Node | undefined = variableOf(node)?.defs[0]?.name;
+  const name: Node | undefined = definitionOf(node)?.name;
   const pattern = name?.parent;
   const source = pattern?.type === "ArrayPattern" && pattern.elements[1] === name && assignedTo(pattern);
   return !!source && isProcessMember(source, "argv");

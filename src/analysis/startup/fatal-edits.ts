@@ -1,13 +1,13 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { Edit, Fix } from "../check.ts";
 import { indentStepOf, insertAfter, insertAt, lineStartOf, styleOf, surround } from "../edits/layout.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
 import { isPlainReference, keyOf, unwrap } from "../syntax/expressions.ts";
 import { canComplete, isFunction, type FunctionNode } from "../syntax/functions.ts";
-import { fileOf, textOf, walk, type Node } from "../syntax/tree.ts";
+import { fileOf, rangeOf, textOf, walk, type Node } from "../syntax/tree.ts";
 import { functionOf } from "../values/expressions.ts";
 
-type Inline = TSESTree.CatchClause | FunctionNode;
+type Inline = Ast.CatchClause | FunctionNode;
 
 const isInline = (node: Node): node is Inline => node.type === "CatchClause" || isFunction(node);
 
@@ -26,7 +26,7 @@ export function endInRethrow(handler: Node): Fix | undefined {
 }
 
 function editsFor(handler: Node, fatal: string): Edit[] | undefined {
-  if (addsNothing(handler)) return [{ range: handler.range, text: fatal }];
+  if (addsNothing(handler)) return [{ range: rangeOf(handler), text: fatal }];
   if (!isInline(handler)) return callThen(handler, fatal);
   const error = errorOf(handler);
   if (!error) return undefined;
@@ -43,21 +43,21 @@ function addsNothing(handler: Node): boolean {
 }
 
 /** Turns an exit with the code 0 into a failure, which gives the reason if the handler does not. */
-export function failInstead(handler: Node, exit: TSESTree.CallExpression): Fix {
+export function failInstead(handler: Node, exit: Ast.CallExpression): Fix {
   const inner = unwrap(handler);
   const error = isInline(inner) ? errorOf(inner) : undefined;
   const isReported = isInline(inner) && error && mentions(inner.body, error.name);
   if (error && !isReported) {
     const text = `${runtimeName(fileOf(exit), "fatal")}(${error.name})`;
-    return { edits: [...error.edits, { range: exit.range, text }], imports: ["fatal"] };
+    return { edits: [...error.edits, { range: rangeOf(exit), text }], imports: ["fatal"] };
   }
   const [code] = exit.arguments;
-  return { edits: [code ? { range: code.range, text: "1" } : insertAt(exit.range[1] - 1, "1")], imports: [] };
+  return { edits: [code ? { range: rangeOf(code), text: "1" } : insertAt(exit.end - 1, "1")], imports: [] };
 }
 
 /** Whether code reads or declares a variable of that name. */
 function mentions(code: Node, name: string): boolean {
-  const isKey = ({ parent }: TSESTree.Identifier): boolean =>
+  const isKey = ({ parent }: Ast.Identifier): boolean =>
     keyOf(parent) === name && !(parent.type === "Property" && textOf(parent.value) === name);
   let found = false;
   walk(code, (node) => void (found ||= node.type === "Identifier" && node.name === name && !isKey(node)));
@@ -75,7 +75,7 @@ function errorOf(handler: Inline): { name: string; edits: Edit[] } | undefined {
   const parameter = handler.type === "CatchClause" ? handler.param : handler.params[0];
   if (parameter) return parameter.type === "Identifier" ? { name: parameter.name, edits: [] } : undefined;
   const name = unusedName(handler);
-  const [start] = handler.range;
+  const { start } = handler;
   if (handler.type === "CatchClause")
     return { name, edits: [insertAt(start + "catch".length, ` (${name})`)] };
   const head = /^(?:async\s*)?(?:function\s*[\w$]*\s*)?\(/.exec(textOf(handler));
@@ -85,26 +85,26 @@ function errorOf(handler: Inline): { name: string; edits: Edit[] } | undefined {
 /** The line breaks, with their indentation, for a new block on the line where a node starts. */
 function blockLayoutAt(node: Node): { inside: string; outside: string } {
   const file = fileOf(node);
-  const line = file.text.slice(lineStartOf(file.text, node.range[0]), node.range[0]);
+  const line = file.text.slice(lineStartOf(file.text, node.start), node.start);
   const outside = styleOf(file).newline + (/^[ \t]*/.exec(line)?.[0] ?? "");
   return { inside: outside + indentStepOf(file), outside };
 }
 
-function appendTo(block: TSESTree.BlockStatement, call: string): Edit[] | undefined {
+function appendTo(block: Ast.BlockStatement, call: string): Edit[] | undefined {
   const file = fileOf(block);
   const { semicolon } = styleOf(file);
   const last = block.body.at(-1);
   if (last?.type === "ReturnStatement" && !last.argument) {
     // A `return` after `fatal` would be unreachable code, which a compiler may be set to refuse.
-    return [insertAt(last.range[0] + "return".length, ` ${call}`)];
+    return [insertAt(last.start + "return".length, ` ${call}`)];
   }
   if (!canComplete(block)) return undefined;
   if (last) return [insertAfter(last, call + semicolon)];
 
   // The block is empty but for comments, which stay.
   const { inside, outside } = blockLayoutAt(block);
-  const end = block.range[1] - 1;
-  const filled = block.range[0] + textOf(block).slice(0, -1).trimEnd().length;
+  const end = block.end - 1;
+  const filled = block.start + textOf(block).slice(0, -1).trimEnd().length;
   const isClosedBelow = /[\r\n]/.test(file.text.slice(filled, end));
   if (isClosedBelow) return [insertAt(filled, inside + call + semicolon)];
   return [{ range: [filled, end], text: inside + call + semicolon + outside }];
@@ -112,15 +112,15 @@ function appendTo(block: TSESTree.BlockStatement, call: string): Edit[] | undefi
 
 function intoBlock(body: Node, call: string): Edit[] | undefined {
   const file = fileOf(body);
-  const arrow = body.parent as Node;
-  const head = file.text.slice(arrow.range[0], body.range[0]);
+  const arrow = body.parent;
+  const head = file.text.slice(arrow.start, body.start);
   // Parentheses or a comment stand around the expression.
-  if (!head.trimEnd().endsWith("=>") || arrow.range[1] !== body.range[1]) return undefined;
+  if (!head.trimEnd().endsWith("=>") || arrow.end !== body.end) return undefined;
   const { semicolon } = styleOf(file);
   const { inside, outside } = blockLayoutAt(arrow);
   return [
-    { range: [arrow.range[0] + head.trimEnd().length, body.range[0]], text: ` {${inside}` },
-    insertAt(body.range[1], `${semicolon}${inside}${call}${semicolon}${outside}}`),
+    { range: [arrow.start + head.trimEnd().length, body.start], text: ` {${inside}` },
+    insertAt(body.end, `${semicolon}${inside}${call}${semicolon}${outside}}`),
   ];
 }
 

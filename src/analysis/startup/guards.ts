@@ -1,14 +1,14 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { Range } from "../check.ts";
 import type { SourceFile } from "../source-file.ts";
 import { chainedOn, rejectionHandlerOf } from "../syntax/calls.ts";
 import { calleeNameOf, stringOf, unwrap } from "../syntax/expressions.ts";
-import { nodesOf, type Node } from "../syntax/tree.ts";
+import { nodesOf, rangeOf, type Node } from "../syntax/tree.ts";
 import { isProcessMember } from "./process.ts";
 
 /** A `try` with a `catch`, or a promise with a rejection handler. */
 export interface Guard {
-  readonly node: TSESTree.TryStatement | TSESTree.CallExpression;
+  readonly node: Ast.TryStatement | Ast.CallExpression;
   /** The code whose failure it takes. */
   readonly guarded: Node;
   /** The catch clause, or the expression that is called with the error. */
@@ -22,7 +22,7 @@ export function guardsOf(file: SourceFile): Guard[] {
   const statements = nodesOf(file, "TryStatement").flatMap((node): Guard[] => {
     const { block, handler, finalizer } = node;
     if (!handler) return [];
-    const range = [handler.range[0], handler.body.range[0] + 1] as const;
+    const range = [handler.start, handler.body.start + 1] as const;
     return [{ node, guarded: block, handler, finalizers: finalizer ? [finalizer] : [], range }];
   });
   const promises = nodesOf(file, "CallExpression").flatMap((node): Guard[] => {
@@ -30,7 +30,13 @@ export function guardsOf(file: SourceFile): Guard[] {
     const handler = rejectionHandlerOf(node);
     if (!handler || callee.type !== "MemberExpression") return [];
     return [
-      { node, guarded: callee.object, handler, finalizers: chainedAfter(node), range: callee.property.range },
+      {
+        node,
+        guarded: callee.object,
+        handler,
+        finalizers: chainedAfter(node),
+        range: rangeOf(callee.property),
+      },
     ];
   });
   return [...statements, ...promises];
@@ -57,7 +63,7 @@ export function crashListenersOf(file: SourceFile): CrashListener[] {
     const [first, handler] = call.arguments;
     const event = stringOf(first) ?? "";
     if (!first || !handler || !CRASH_EVENT.test(`"${event}"`) || !isProcessListener(call)) return [];
-    return [{ event, handler, range: first.range }];
+    return [{ event, handler, range: rangeOf(first) }];
   });
 }
 

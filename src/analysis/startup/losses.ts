@@ -1,9 +1,10 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { memoized } from "../maps.ts";
 import { mayRegister, registrationsOf } from "../mcp/registrations.ts";
 import { serversOf } from "../mcp/servers.ts";
 import type { SourceFile } from "../source-file.ts";
 import { readsOf, variableOf, writesOf, type Variable } from "../syntax/bindings.ts";
+import { definitionsOf } from "../syntax/definitions.ts";
 import { isNullish, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf } from "../syntax/functions.ts";
 import { ancestorsOf, contains, fileOf, type Node } from "../syntax/tree.ts";
@@ -39,7 +40,7 @@ function isTriedAgain(node: Node): boolean {
 }
 
 /** Whether a catch block ends in `return` or an exit, and so never gets to the start below it. */
-function leaves(block: TSESTree.BlockStatement | undefined): boolean {
+function leaves(block: Ast.BlockStatement | undefined): boolean {
   const last = block?.body.at(-1);
   return (
     last?.type === "ReturnStatement" ||
@@ -48,7 +49,7 @@ function leaves(block: TSESTree.BlockStatement | undefined): boolean {
 }
 
 /** Only a stdio server is surely all that its process is for. */
-function startLostBy(node: TSESTree.TryStatement): Loss | undefined {
+function startLostBy(node: Ast.TryStatement): Loss | undefined {
   const kindsIn = (statements: readonly Node[]): string[] =>
     statements.flatMap((statement) => startsIn(statement).map(({ kind }) => kind));
   if (!kindsIn(statementsAfter(node)).includes("stdio") || isConditional(node)) return undefined;
@@ -63,7 +64,7 @@ function startLostBy(node: TSESTree.TryStatement): Loss | undefined {
 }
 
 /** A variable such as `config`, which stays unset and is then relied on. */
-function variableLostBy(node: TSESTree.TryStatement): Loss | undefined {
+function variableLostBy(node: Ast.TryStatement): Loss | undefined {
   const variable = ownNodesOf(node.block)
     .flatMap((part) => (part.type === "AssignmentExpression" ? [part.left] : []))
     .map(variableOf)
@@ -87,8 +88,7 @@ function variableLostBy(node: TSESTree.TryStatement): Loss | undefined {
 
 function alwaysRuns(read: Node): boolean {
   const body = enclosingFunctionOf(read)?.body;
-  const returnsBefore = (part: Node): boolean =>
-    part.type === "ReturnStatement" && part.range[1] <= read.range[0];
+  const returnsBefore = (part: Node): boolean => part.type === "ReturnStatement" && part.end <= read.start;
   return (
     !isConditional(read) &&
     !isCaughtWithin(read, undefined) &&
@@ -96,7 +96,7 @@ function alwaysRuns(read: Node): boolean {
   );
 }
 
-function toolsLostBy({ block }: TSESTree.TryStatement): Loss | undefined {
+function toolsLostBy({ block }: Ast.TryStatement): Loss | undefined {
   const tools = allToolsIn(fileOf(block));
   const [first] = tools;
   if (!first || !tools.every((tool) => contains(block, tool))) return undefined;
@@ -118,18 +118,18 @@ const allToolsIn = memoized((file: SourceFile): Node[] => {
   if (!variable || !readsOf(variable).every(isDereferenced)) return [];
   return registrationsOf(file)
     .map(({ holder }) => holder)
-    .sort((a, b) => a.range[0] - b.range[0]);
+    .sort((a, b) => a.start - b.start);
 });
 
 const OFFERS_MORE =
   /register(?:Resource|Prompt)|\.(?:resource|prompt)\(|ReadResource|GetPrompt|resources\/read|prompts\/get/;
 
-const isExported = (declarator: TSESTree.VariableDeclarator): boolean =>
+const isExported = (declarator: Ast.VariableDeclarator): boolean =>
   declarator.parent.parent.type === "ExportNamedDeclaration";
 
 /** No default, no second attempt, and no other file that could test it. */
 function isOnlySetIn(variable: Variable, block: Node): boolean {
-  const declarator: Node | undefined = variable.defs[0]?.node;
+  const declarator: Node | undefined = definitionsOf(variable)[0]?.node;
   if (declarator?.type !== "VariableDeclarator" || contains(block, declarator)) return false;
   if (isExported(declarator)) return false;
   const startsUnset = !declarator.init || isNullish(declarator.init);

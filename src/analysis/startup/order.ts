@@ -30,7 +30,7 @@ export function statementsAfter(node: Node, limit?: Node): Node[] {
   const found: Node[] = [];
   for (const inner of outwardFrom(node, limit)) {
     if (inner.type === "ReturnStatement") break;
-    for (const sibling of siblingsOf(inner).filter(({ range }) => range[0] >= inner.range[1])) {
+    for (const sibling of siblingsOf(inner).filter(({ start }) => start >= inner.end)) {
       found.push(sibling);
       if (isDeadEnd(sibling)) return found;
     }
@@ -41,7 +41,7 @@ export function statementsAfter(node: Node, limit?: Node): Node[] {
 /** The statements of the same function that may have run before a node, less the branches that leave. */
 export function statementsBefore(node: Node, limit?: Node): Node[] {
   return [...outwardFrom(node, limit)]
-    .flatMap((inner) => siblingsOf(inner).filter(({ range }) => range[1] <= inner.range[0]))
+    .flatMap((inner) => siblingsOf(inner).filter(({ end }) => end <= inner.start))
     .filter(
       (sibling) => sibling.type !== "IfStatement" || !!sibling.alternate || !isDeadEnd(sibling.consequent),
     );

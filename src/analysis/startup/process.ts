@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { isGlobal } from "../syntax/bindings.ts";
 import { calleeNameOf, lastNameOf, unwrap } from "../syntax/expressions.ts";
 import type { Node } from "../syntax/tree.ts";
@@ -12,7 +12,7 @@ export function isProcessMember(node: Node, name: string): boolean {
   return isExternal(inner, /^process$/, new RegExp(`^${name}$`));
 }
 
-export function isProcessExit(node: Node): node is TSESTree.CallExpression {
+export function isProcessExit(node: Node): node is Ast.CallExpression {
   return (
     node.type === "CallExpression" && calleeNameOf(node) === "exit" && isProcessMember(node.callee, "exit")
   );

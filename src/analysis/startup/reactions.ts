@@ -1,5 +1,5 @@
-import type { TSESTree } from "@typescript-eslint/types";
-import { variableOf } from "../syntax/bindings.ts";
+import type * as Ast from "yuku";
+import { definitionOf } from "../syntax/bindings.ts";
 import { isCall, type Call } from "../syntax/calls.ts";
 import { calleeNameOf, isLiteral, isNullish, lastNameOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
@@ -15,7 +15,7 @@ export interface Reaction {
   /** On some path it exits non-zero, throws, or passes the error on. */
   escalates: boolean;
   /** Each `process.exit` with the code 0. */
-  cleanExits: TSESTree.CallExpression[];
+  cleanExits: Ast.CallExpression[];
   /** It does something besides logging and clean-up, which may be a recovery. */
   acts: boolean;
   /** The project's functions that it runs, at once or later. */
@@ -56,7 +56,7 @@ function read(code: Node, reaction: Reaction, args: Arguments, depth: number): v
 }
 
 /** A helper that checks its own arguments throws a new error, which says nothing about this one. */
-function isConditionalCheck({ argument, parent }: TSESTree.ThrowStatement): boolean {
+function isConditionalCheck({ argument, parent }: Ast.ThrowStatement): boolean {
   const holder = parent.type === "BlockStatement" ? parent.parent : parent;
   return argument.type === "NewExpression" && holder.type === "IfStatement" && !holder.alternate;
 }
@@ -108,7 +108,7 @@ function escalatesUnseen(callee: Node, name: string, depth: number): boolean {
   if (isLogging(callee)) return false;
   if (EXITS.test(name)) return true;
   // Deeper down, promises, events and callbacks are a helper's own business.
-  const isParameter = callee.type === "Identifier" && variableOf(callee)?.defs[0]?.type === "Parameter";
+  const isParameter = definitionOf(callee)?.kind === "parameter";
   return depth === 0 && (isParameter || PASSES_ON.test(name));
 }
 
@@ -124,7 +124,7 @@ function withArguments(fn: FunctionNode, call: Call, outer: Arguments): Argument
 
 function argumentBehind(node: Node, args: Arguments): Node | undefined {
   const inner = unwrap(node);
-  const parameter: Node | undefined = variableOf(inner)?.defs[0]?.name;
+  const parameter: Node | undefined = definitionOf(inner)?.name;
   return parameter && args.has(parameter) ? args.get(parameter) : inner;
 }
 

@@ -1,3 +1,4 @@
+import { note } from "../maps.ts";
 import { importedFrom, isCall, type Call } from "../syntax/calls.ts";
 import { calleeNameOf, keyOf, requiredModuleOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
@@ -16,16 +17,16 @@ export interface StartPath {
 /** Enough to tell one start from several. Keeping every path could take exponential time. */
 const MAX_PATHS = 8;
 const MAX_DEPTH = 40;
-const known = new WeakMap<Node, readonly StartPath[]>();
+const starts = note<Node, readonly StartPath[]>();
 
 /** The starts that running a statement or an expression leads to, through functions and other files. */
 export function startsIn(root: Node, depth = 0): readonly StartPath[] {
-  if (known.has(root) || depth > MAX_DEPTH || isFunction(root)) return known.get(root) ?? [];
+  const known = starts.on(root);
+  if (known || depth > MAX_DEPTH || isFunction(root)) return known ?? [];
   // A function may call itself.
-  known.set(root, []);
+  starts.put(root, []);
   const paths = ownNodesOf(root).flatMap((node) => startsAt(node, depth + 1));
-  known.set(root, paths.slice(0, MAX_PATHS));
-  return known.get(root) ?? [];
+  return starts.put(root, paths.slice(0, MAX_PATHS));
 }
 
 function startsAt(node: Node, depth: number): StartPath[] {

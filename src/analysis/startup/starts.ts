@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { SDK } from "../mcp/libraries.ts";
 import { externalsBehind } from "../mcp/servers.ts";
 import { calleeNameOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
@@ -18,7 +18,7 @@ function isFrom(node: Node | undefined, module: RegExp, path: RegExp): boolean {
   return externals.some((value) => module.test(value.module) && path.test(value.path));
 }
 
-export function startKindOf(call: TSESTree.CallExpression): StartKind | undefined {
+export function startKindOf(call: Ast.CallExpression): StartKind | undefined {
   const callee = unwrap(call.callee);
   const receiver = callee.type === "MemberExpression" ? callee.object : undefined;
   switch (calleeNameOf(call)) {

@@ -87,7 +87,7 @@ function followsStart(fn: FunctionNode): boolean {
 /** Whether a node and the start in a statement near it always run together. If not, a command may own the text. */
 function alwaysServes(node: Node, statement: Node): boolean {
   const mayReturn = (other: Node): boolean =>
-    other.range[1] <= statement.range[0] &&
+    other.end <= statement.start &&
     !isFunction(other) &&
     ownNodesOf(other).some(({ type }) => type === "ReturnStatement");
   if (isConditional(node, statement.parent) || statementsAfter(node).some(mayReturn)) return false;

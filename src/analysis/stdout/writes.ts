@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { Edit } from "../check.ts";
 import { appendProperty, insertAt } from "../edits/layout.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
@@ -7,7 +7,7 @@ import { isGlobal } from "../syntax/bindings.ts";
 import { importedFrom, rootOf, type Call } from "../syntax/calls.ts";
 import { calleeNameOf, isLiteral, keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { enclosingFunctionOf } from "../syntax/functions.ts";
-import { fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { fileOf, nodesOf, rangeOf, textOf, type Node } from "../syntax/tree.ts";
 import { isExternal } from "../values/expressions.ts";
 
 /** A call that puts text on stdout. */
@@ -44,7 +44,7 @@ export function writesIn(file: SourceFile): Write[] {
   ].filter((write) => !!write);
 }
 
-function printAt(call: TSESTree.CallExpression): Write | undefined {
+function printAt(call: Ast.CallExpression): Write | undefined {
   const callee = unwrap(call.callee);
   if (callee.type !== "MemberExpression" || callee.computed) return undefined;
   const name = keyOf(callee) ?? "";
@@ -53,17 +53,17 @@ function printAt(call: TSESTree.CallExpression): Write | undefined {
     return {
       kind: "print",
       call,
-      ...(PRINTS.test(name) && { edits: [{ range: callee.property.range, text: "error" }] }),
+      ...(PRINTS.test(name) && { edits: [{ range: rangeOf(callee.property), text: "error" }] }),
     };
   }
   const stream = unwrap(callee.object);
   if (name !== "write" || !isProcessMember(stream, "stdout") || isProtocolMessage(call)) return undefined;
   if (stream.type !== "MemberExpression" || stream.computed) return { kind: "print", call };
-  return { kind: "print", call, edits: [{ range: stream.property.range, text: "stderr" }] };
+  return { kind: "print", call, edits: [{ range: rangeOf(stream.property), text: "stderr" }] };
 }
 
 /** Some servers write a notification, or a whole transport, by hand. */
-function isProtocolMessage(call: TSESTree.CallExpression): boolean {
+function isProtocolMessage(call: Ast.CallExpression): boolean {
   const [text] = call.arguments;
   if (!text || text.type === "Literal" || call.arguments.length > 1) return false;
   const fn = enclosingFunctionOf(call);
@@ -77,10 +77,10 @@ function isCallInto(call: Call, module: RegExp, path: RegExp): boolean {
   return mayBe && isExternal(call.callee, module, path);
 }
 
-function bannerAt(call: TSESTree.CallExpression): Write | undefined {
+function bannerAt(call: Ast.CallExpression): Write | undefined {
   if (!isCallInto(call, /^dotenv$/, /^config(?:Dotenv)?$/)) return undefined;
   const [options] = call.arguments;
-  if (!options) return { kind: "banner", call, edits: [insertAt(call.range[1] - 1, "{ quiet: true }")] };
+  if (!options) return { kind: "banner", call, edits: [insertAt(call.end - 1, "{ quiet: true }")] };
   // Options from elsewhere may well hold `quiet`.
   if (options.type !== "ObjectExpression" || options.properties.some((part) => !keyOf(part)))
     return undefined;
@@ -89,7 +89,7 @@ function bannerAt(call: TSESTree.CallExpression): Write | undefined {
   const edits =
     options.properties.length > 0
       ? appendProperty(options, "quiet: true")
-      : [{ range: options.range, text: "{ quiet: true }" }];
+      : [{ range: rangeOf(options), text: "{ quiet: true }" }];
   return { kind: "banner", call, edits };
 }
 

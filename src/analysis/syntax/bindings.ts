@@ -1,32 +1,63 @@
-import type { Variable } from "@typescript-eslint/scope-manager";
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
+import { addTo, memoized } from "../maps.ts";
+import type { SourceFile } from "../source-file.ts";
+import { definitionsOf, type Definition, type Variable } from "./definitions.ts";
 import { unwrap, withWrappers } from "./expressions.ts";
-import { ancestorsOf, fileOf, type Node } from "./tree.ts";
+import { fileOf, type Node } from "./tree.ts";
 
 export type { Variable };
 
+/** Where a node makes several scopes, the innermost comes last. */
+const scopesOf = memoized(
+  ({ names }: SourceFile) =>
+    new Map<Node | undefined, Ast.Scope>(names.scopes.map((scope) => [scope.node, scope])),
+);
+
+const variablesIn = memoized(
+  ({ bindings }: Ast.Scope) => new Map(bindings.map((variable) => [variable.name, variable])),
+);
+
 /** The declared variable that a name means at a place. Nothing for a global. */
 export function variableAt(place: Node, name: string): Variable | undefined {
-  const { scopes } = fileOf(place);
-  for (const ancestor of ancestorsOf(place)) {
-    const innermost = scopes.acquire(ancestor, true);
-    for (let scope = innermost; scope; scope = scope.upper) {
-      const variable = scope.set.get(name);
-      if (variable?.defs.length) return variable;
-    }
-    if (innermost) break;
+  const scopes = scopesOf(fileOf(place));
+  let owner = place.parent;
+  while (owner && !scopes.has(owner)) owner = owner.parent;
+  for (let scope = scopes.get(owner) ?? null; scope; scope = scope.parent) {
+    const variable = scope.bindings.length > 0 && variablesIn(scope).get(name);
+    if (variable) return variable;
   }
   return undefined;
 }
+
+/** The parameters of a function or a catch clause. */
+export function parametersOf(owner: Node): Variable[] {
+  const declared = scopesOf(fileOf(owner)).get(owner)?.bindings ?? [];
+  return declared.filter((variable) =>
+    definitionsOf(variable).some(({ kind }) => kind === "parameter" || kind === "caught"),
+  );
+}
+
+/** How many things in a file go by a name: its declarations in any scope, and its uses as a global. */
+export function claimsOn(file: SourceFile, name: string): number {
+  return claimsOf(file).get(name)?.length ?? 0;
+}
+
+const claimsOf = memoized(({ names }: SourceFile) => {
+  const claims = new Map<string, unknown[]>();
+  for (const variable of names.bindings) addTo(claims, variable.name, variable);
+  for (const use of names.references) if (!use.binding) addTo(claims, use.name, use);
+  return claims;
+});
 
 /** The declared variable that an identifier means. Nothing for any other node. */
 export function variableOf(node: Node): Variable | undefined {
   return node.type === "Identifier" ? variableAt(node, node.name) : undefined;
 }
 
-/** What declares that variable: a declarator, a function, a class or an import's specifier. */
-export function definitionOf(node: Node): Node | undefined {
-  return variableOf(node)?.defs[0]?.node;
+/** What declares that variable first. */
+export function definitionOf(node: Node): Definition | undefined {
+  const variable = variableOf(node);
+  return variable && definitionsOf(variable)[0];
 }
 
 /** Whether a node is the global of that name, such as `process`, and not a variable that shadows it. */
@@ -36,12 +67,25 @@ export function isGlobal(node: Node, name: string): boolean {
 }
 
 /** Each identifier through which a variable is given a value, its declaration included. */
-export function writesOf(variable: Variable): Node[] {
-  return [...new Set(variable.references.filter((use) => use.isWrite()).map((use) => use.identifier))];
-}
+export const writesOf = memoized((variable: Variable): readonly Node[] =>
+  [
+    ...definitionsOf(variable).flatMap(({ name, isFilled }) => (isFilled ? [name] : [])),
+    ...variable.references.filter(({ isWrite }) => isWrite).map(identifierOf),
+  ].sort((a, b) => a.start - b.start),
+);
 
 export function readsOf(variable: Variable): Node[] {
-  return variable.references.filter((use) => use.isRead()).map((use) => use.identifier);
+  return variable.references.filter((use) => !use.isWrite || isUpdated(identifierOf(use))).map(identifierOf);
+}
+
+const identifierOf = ({ node }: Ast.Reference): Node => node;
+
+/** `count++` and `text += more` read what they write. */
+function isUpdated(target: Node): boolean {
+  return (
+    withWrappers(target).parent?.type === "UpdateExpression" ||
+    (assignmentTo(target)?.operator ?? "=") !== "="
+  );
 }
 
 /** What `target = …` or `const target = …` assigns. */
@@ -56,7 +100,7 @@ export function assignedValuesOf(variable: Variable): Node[] {
   return writesOf(variable).flatMap((target) => assignedTo(target) ?? []);
 }
 
-export function assignmentTo(target: Node): TSESTree.AssignmentExpression | undefined {
+export function assignmentTo(target: Node): Ast.AssignmentExpression | undefined {
   const node = withWrappers(target);
   return node.parent?.type === "AssignmentExpression" && node.parent.left === node ? node.parent : undefined;
 }

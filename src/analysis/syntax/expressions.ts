@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import type { Node, NodeOf } from "./tree.ts";
 
 type Wrapper = NodeOf<
@@ -60,15 +60,15 @@ export function lastNameOf(node: Node): string | undefined {
 }
 
 /** The last name in `f(…)`, `a.f(…)` or `new a.F(…)`. */
-export function calleeNameOf(call: TSESTree.CallExpression | TSESTree.NewExpression): string | undefined {
+export function calleeNameOf(call: Ast.CallExpression | Ast.NewExpression): string | undefined {
   const callee = unwrap(call.callee);
   if (callee.type === "Identifier") return callee.name;
   // TypeScript compiles a call of an import to `(0, module.f)(…)`.
   return keyOf(callee.type === "SequenceExpression" ? (callee.expressions.at(-1) ?? callee) : callee);
 }
 
-export function propertyOf(object: TSESTree.ObjectExpression, name: string): TSESTree.Property | undefined {
-  return object.properties.findLast((property) => keyOf(property) === name) as TSESTree.Property | undefined;
+export function propertyOf(object: Ast.ObjectExpression, name: string): Ast.Property | undefined {
+  return object.properties.findLast((property) => keyOf(property) === name) as Ast.Property | undefined;
 }
 
 /** `a`, `this.a` or `a.b.c`: reading it a second time has no effect. */

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { memoized } from "../maps.ts";
 import { ancestorsOf, walk, type Node, type NodeOf } from "./tree.ts";
 
@@ -33,7 +33,7 @@ export const ownNodesOf = memoized((root: Node): readonly Node[] => {
 });
 
 /** Each expression that a function returns. */
-export const returnedBy = memoized((fn: FunctionNode): readonly TSESTree.Expression[] => {
+export const returnedBy = memoized((fn: FunctionNode): readonly Ast.Expression[] => {
   if (fn.body.type !== "BlockStatement") return [fn.body];
   return ownNodesOf(fn.body).flatMap((node) =>
     node.type === "ReturnStatement" && node.argument ? [node.argument] : [],

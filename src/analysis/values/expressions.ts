@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { variableOf } from "../syntax/bindings.ts";
 import { calleeNameOf, isNullish, keyOf, requiredModuleOf, unwrap } from "../syntax/expressions.ts";
 import { isClass, isFunction, returnedBy, type FunctionNode } from "../syntax/functions.ts";
@@ -114,7 +114,7 @@ function valuesOfThis(node: Node): Value[] {
   return [];
 }
 
-function valuesOfCall(call: TSESTree.CallExpression): Value[] {
+function valuesOfCall(call: Ast.CallExpression): Value[] {
   const specifier = requiredModuleOf(call);
   if (specifier !== undefined) return requiredValuesOf(fileOf(call), specifier);
   const name = calleeNameOf(call) ?? "";
@@ -142,7 +142,7 @@ export function resultsOf(callees: readonly Value[]): Value[] {
  * so the type counts only where the code cannot be followed.
  */
 export function valuesOfDeclared(
-  type: TSESTree.TSTypeAnnotation | undefined,
+  type: Ast.TSTypeAnnotation | null | undefined,
   filled: () => Value[],
 ): Value[] {
   const values = filled();

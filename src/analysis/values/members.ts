@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { addTo, memoized } from "../maps.ts";
 import { keyOf, propertyOf } from "../syntax/expressions.ts";
 import { isClass, isFunction, returnedBy, type ClassNode } from "../syntax/functions.ts";
@@ -42,7 +42,7 @@ export const lineageOf: (node: ClassNode) => Value[] = resolver((node: ClassNode
   ),
 ]);
 
-function membersOfObject(object: TSESTree.ObjectExpression, name: string): Value[] {
+function membersOfObject(object: Ast.ObjectExpression, name: string): Value[] {
   const property = propertyOf(object, name);
   if (!property) return [];
   if (property.kind === "get" && isFunction(property.value)) return valuesOfAll(returnedBy(property.value));
@@ -76,7 +76,7 @@ const sourcesOf = memoized((node: ClassNode) => {
 
 const valuesOfMember = resolver((sources: Node[]): Value[] => {
   const typed = sources.find((source) => "typeAnnotation" in source && source.typeAnnotation);
-  return valuesOfDeclared((typed as TSESTree.PropertyDefinition | undefined)?.typeAnnotation, () =>
+  return valuesOfDeclared((typed as Ast.PropertyDefinition | undefined)?.typeAnnotation, () =>
     sources.flatMap((source) => {
       if (source.type === "AssignmentExpression") return valuesOfAll([source.right]);
       if (source.type === "PropertyDefinition") return valuesOfAll(source.value ? [source.value] : []);

@@ -1,4 +1,4 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { addTo, memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { variableAt } from "../syntax/bindings.ts";
@@ -42,7 +42,7 @@ interface Exports {
   whole?: Node;
 }
 
-const nameOf = (node: TSESTree.Identifier | TSESTree.StringLiteral): string =>
+const nameOf = (node: Ast.Identifier | Ast.StringLiteral): string =>
   node.type === "Identifier" ? node.name : node.value;
 
 const isModuleExports = (node: Node): boolean =>

@@ -1,5 +1,6 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { variableOf, type Variable } from "../syntax/bindings.ts";
+import { definitionsOf } from "../syntax/definitions.ts";
 import { keyOf, stringOf } from "../syntax/expressions.ts";
 import { isClass } from "../syntax/functions.ts";
 import { fileOf, type Node } from "../syntax/tree.ts";
@@ -8,7 +9,7 @@ import { instancesOf, membersOf } from "./members.ts";
 import { exportOf, moduleValuesOf } from "./modules.ts";
 import { resolver, type Value } from "./value.ts";
 
-export type Shape = TSESTree.TSTypeLiteral | TSESTree.TSInterfaceDeclaration;
+export type Shape = Ast.TSTypeLiteral | Ast.TSInterfaceDeclaration;
 
 /** Built-in types that keep the members of their first argument, or some of them. */
 const TRANSPARENT = /^(?:Pick|Omit|Partial|Required|Readonly|NonNullable|Promise|PromiseLike|Awaited)$/;
@@ -57,7 +58,7 @@ function typeIn(modules: readonly Value[], name: string): Value[] {
 }
 
 export const valuesOfTypeVariable: (variable: Variable) => Value[] = resolver((variable: Variable) =>
-  variable.defs.flatMap(({ node }: { node: Node }): Value[] => {
+  definitionsOf(variable).flatMap(({ node }): Value[] => {
     if (isClass(node)) return [{ kind: "instance", of: node }];
     switch (node.type) {
       case "TSInterfaceDeclaration":
@@ -70,7 +71,7 @@ export const valuesOfTypeVariable: (variable: Variable) => Value[] = resolver((v
       case "ImportSpecifier": {
         const imported = node.type === "ImportSpecifier" ? node.imported : undefined;
         const name = imported?.type === "Identifier" ? imported.name : (imported?.value ?? "default");
-        const { source } = node.parent as TSESTree.ImportDeclaration;
+        const { source } = node.parent as Ast.ImportDeclaration;
         return typeIn(moduleValuesOf(fileOf(node), source.value), name);
       }
       default:
@@ -79,7 +80,7 @@ export const valuesOfTypeVariable: (variable: Variable) => Value[] = resolver((v
   }),
 );
 
-export function signaturesOf(shape: Shape): readonly TSESTree.TypeElement[] {
+export function signaturesOf(shape: Shape): readonly Ast.TSSignature[] {
   return shape.type === "TSTypeLiteral" ? shape.members : shape.body.body;
 }
 

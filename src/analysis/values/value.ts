@@ -1,4 +1,5 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
+import { note } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import type { ClassNode } from "../syntax/functions.ts";
 import type { Node } from "../syntax/tree.ts";
@@ -20,7 +21,7 @@ export type Value =
   | { readonly kind: "module"; readonly file: SourceFile }
   | { readonly kind: "instance"; readonly of: ClassNode }
   /** Anything of an object type that the project declares. */
-  | { readonly kind: "shape"; readonly type: TSESTree.TSTypeLiteral | TSESTree.TSInterfaceDeclaration }
+  | { readonly kind: "shape"; readonly type: Ast.TSTypeLiteral | Ast.TSInterfaceDeclaration }
   /** A function, class or literal, or the place past which the value cannot be followed. */
   | { readonly kind: "node"; readonly node: Node };
 
@@ -53,16 +54,14 @@ let depth = 0;
 
 /** Caches a resolver, and makes it answer "nothing" where the code goes round in a circle or too deep. */
 export function resolver<Key extends object>(resolve: (key: Key) => Value[]): (key: Key) => Value[] {
-  const results = new WeakMap<Key, Value[]>();
+  const results = note<Key, Value[]>();
   return (key) => {
-    const known = results.get(key);
+    const known = results.on(key);
     if (known || depth >= MAX_DEPTH) return known ?? [];
-    results.set(key, []);
+    results.put(key, []);
     depth++;
     try {
-      const values = distinct(resolve(key)).slice(0, MAX_VALUES);
-      results.set(key, values);
-      return values;
+      return results.put(key, distinct(resolve(key)));
     } finally {
       depth--;
     }
@@ -71,7 +70,7 @@ export function resolver<Key extends object>(resolve: (key: Key) => Value[]): (k
 
 function distinct(values: Value[]): Value[] {
   if (values.length < 2) return values;
-  return [...new Map(values.map((value) => [identityOf(value), value])).values()];
+  return [...new Map(values.map((value) => [identityOf(value), value])).values()].slice(0, MAX_VALUES);
 }
 
 function identityOf(value: Value): unknown {

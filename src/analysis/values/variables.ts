@@ -1,6 +1,7 @@
-import type { TSESTree } from "@typescript-eslint/types";
+import type * as Ast from "yuku";
 import { parameterFromLibrary } from "../mcp/callbacks.ts";
 import { assignedTo, readsOf, variableAt, writesOf, type Variable } from "../syntax/bindings.ts";
+import { definitionsOf } from "../syntax/definitions.ts";
 import { isNullish, keyOf, stringOf, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, type Node } from "../syntax/tree.ts";
@@ -12,19 +13,17 @@ import { nodeValue, resolver, type Value } from "./value.ts";
 
 export const valuesOfVariable: (variable: Variable) => Value[] = resolver((variable: Variable) => {
   // Overloads and types of the same name come with a function or a constant, and hold no value.
-  const definition = variable.defs.find(
-    ({ type, node }) => type !== "Type" && node.type !== "TSDeclareFunction",
-  );
-  switch (definition?.type as string | undefined) {
-    case "ImportBinding":
-      return valuesOfImport(definition?.node as Node);
-    case "FunctionName":
-    case "ClassName":
-      return [nodeValue(definition?.node as Node)];
-    case "Parameter":
-      return valuesOfTarget(definition?.name as Node);
-    case "Variable":
-      return valuesOfDeclared((definition?.name as TSESTree.Identifier).typeAnnotation, () =>
+  const definition = definitionsOf(variable).find(({ kind }) => kind !== "other");
+  switch (definition?.kind) {
+    case "import":
+      return valuesOfImport(definition.node);
+    case "function":
+    case "class":
+      return [nodeValue(definition.node)];
+    case "parameter":
+      return valuesOfTarget(definition.name);
+    case "variable":
+      return valuesOfDeclared(definition.name.typeAnnotation, () =>
         writesOf(variable).flatMap((target) => {
           const assigned = assignedTo(target);
           if (assigned && isNullish(assigned)) return [];
@@ -43,7 +42,7 @@ function valuesOfImport(node: Node): Value[] {
     if (moduleReference.type !== "TSExternalModuleReference") return [];
     return requiredValuesOf(fileOf(node), stringOf(moduleReference.expression) ?? "");
   }
-  const module = moduleValuesOf(fileOf(node), (node.parent as TSESTree.ImportDeclaration).source.value);
+  const module = moduleValuesOf(fileOf(node), (node.parent as Ast.ImportDeclaration).source.value);
   if (node.type === "ImportNamespaceSpecifier") return module;
   if (node.type !== "ImportSpecifier") return membersOf(module, "default");
   return membersOf(module, node.imported.type === "Identifier" ? node.imported.name : node.imported.value);
@@ -51,7 +50,8 @@ function valuesOfImport(node: Node): Value[] {
 
 /** What flows into an identifier or a pattern that is being assigned, destructured or passed. */
 function valuesOfTarget(target: Node): Value[] {
-  const type = "typeAnnotation" in target ? (target.typeAnnotation as TSESTree.TSTypeAnnotation) : undefined;
+  const type =
+    "typeAnnotation" in target ? (target.typeAnnotation as Ast.TSTypeAnnotation | null) : undefined;
   const { parent } = target;
   if (!parent) return [];
   const assigned = assignedTo(target);
@@ -66,7 +66,7 @@ function valuesOfTarget(target: Node): Value[] {
 }
 
 function valuesOfParameter(fn: FunctionNode, parameter: Node): Value[] {
-  const index = fn.params.indexOf(parameter as TSESTree.Parameter);
+  const index = fn.params.indexOf(parameter as Ast.FunctionParameter);
   const fromLibrary = parameterFromLibrary(fn, index);
   if (fromLibrary) return [fromLibrary];
   const passed = usesOf(fn).flatMap((use) =>

@@ -1,0 +1,7 @@
+import { createHost } from "../../src/project/host.ts";
+
+/** Parses a text as the only file of a run. */
+export function parseAs(path, text) {
+  const host = createHost();
+  return host.parse(host.open(path, text));
+}
