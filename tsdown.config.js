@@ -29,9 +29,7 @@ export default defineConfig([
       // No public type mentions these, and their declarations would pull in all of TypeScript's.
       neverBundle: (id, importer) => id.startsWith("@typescript-eslint/") && !!importer?.endsWith(".d.ts"),
     },
-    plugins: [
-      license({ thirdParty: { output: "dist/THIRD-PARTY-NOTICES.txt", multipleVersions: true } }),
-    ],
+    plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-NOTICES.txt", multipleVersions: true } })],
     hooks: {
       "build:done": ({ options }) => {
         for (const name of ["codemod", "eslint-plugin"]) writeCommonJsEntry(options.outDir, name);

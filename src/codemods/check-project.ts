@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { CheckOptions } from "../analysis/check.ts";
 import { holdsMcpServer, runtimeImportOf } from "../analysis/index.ts";
 import type { Selection } from "../project/find-files.ts";
@@ -31,7 +30,7 @@ export function checkProject(selection: Selection, options: CheckOptions, progre
   let found = false;
   const { bundles, runtimes, problems } = scan(
     selection,
-    createHost(selection.readImport),
+    createHost(selection.store),
     (file) => {
       for (const finding of activeFindings(file, options)) reports.push(reportOf(file, finding));
       found ||= reports.length > 0 || holdsMcpServer(file);
@@ -47,7 +46,7 @@ export function checkProject(selection: Selection, options: CheckOptions, progre
     if (state === "outdated" || state === "edited-and-outdated") warnings.push({ path, state });
   }
   // `git commit -a` takes the migrated files and leaves the new runtime file behind.
-  const isPresent = selection.readImport ?? existsSync;
-  for (const [runtime, path] of importers) if (!isPresent(runtime)) warnings.push({ path, state: "missing" });
+  for (const [runtime, path] of importers)
+    if (!selection.store.has(runtime)) warnings.push({ path, state: "missing" });
   return { found, reports, runtimes: warnings, bundles, problems };
 }

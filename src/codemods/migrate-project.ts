@@ -39,7 +39,7 @@ export function planMigration(
   options: MigrationOptions,
   progress?: Progress,
 ): Migration {
-  const host = createHost(selection.readImport);
+  const host = createHost(selection.store);
   const layout = layoutOf(host);
   const setup = new RuntimeSetup(layout);
   const sources: SourceChange[] = [];

@@ -49,8 +49,8 @@ function migrate(file: string, source: string, options: MigrationOptions, api: A
   // jscodeshift has already put U+FFFD in place of every byte that was not UTF-8.
   const stored = (source.includes("\uFFFD") && readIfPresent(file)) || decode(Buffer.from(source));
   const host = createHost();
-  const opened = host.open(file, stored.text);
-  if (!needsParsing(opened, stored)) return source;
+  const opened = { ...stored, path: file, host };
+  if (!needsParsing(opened)) return source;
   refuseIfTooLarge(stored);
 
   const { text, left, runtime } = migrateFile(host.parse(opened), options);

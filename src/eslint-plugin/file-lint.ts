@@ -35,7 +35,7 @@ export class FileLint {
     // Code that is linted with no file behind it goes by a name such as "<text>".
     const file = path.resolve(cwd, path.extname(filename) ? filename : `${filename}.ts`);
     this.#host = hostFor(file);
-    this.#source = this.#host.open(file, text);
+    this.#source = { path: file, text, host: this.#host };
     this.#settings = settingsOf(settings);
     this.#prefix = id.slice(0, id.lastIndexOf("/") + 1);
   }

@@ -53,7 +53,7 @@ const blank = (text: string): string => text.replace(/.+/g, (line) => " ".repeat
 function standInFor(path: string, original: string): typeof current {
   try {
     let standIn = "";
-    for (const { start, end } of parse(createHost().open(path, original)).comments) {
+    for (const { start, end } of parse({ path, text: original, host: createHost() }).comments) {
       standIn += blank(original.slice(standIn.length, start)) + original.slice(start, end);
     }
     return { original, standIn: standIn + blank(original.slice(standIn.length)) };

@@ -4,7 +4,7 @@ import { isCode, isOwnSource, isSideFolder, isToolConfig } from "./file-kinds.ts
 import { buildFoldersOf, isCompiledInPlace, ownSourcesAmong } from "./generated-code.ts";
 import { gitignoreIn, gitignoresAbove, type IgnoreRules, isIgnored, rulesInside } from "./ignore-rules.ts";
 import { type Problem, problemOf } from "./problem.ts";
-import { readStored, type StoredText } from "./source-text.ts";
+import { DISK, type Store } from "./source-text.ts";
 
 /** The files that a command works on, and where their text comes from. */
 export interface Selection {
@@ -15,9 +15,7 @@ export interface Selection {
   /** Folders left out as build output. */
   readonly built: readonly string[];
   readonly problems: readonly Problem[];
-  read(file: string): StoredText;
-  /** Stands in for the disk when a check follows an import. */
-  readonly readImport?: (file: string) => StoredText | undefined;
+  readonly store: Store;
 }
 
 interface Search {
@@ -43,7 +41,7 @@ export function findFiles(targets: readonly string[], excluded: readonly IgnoreR
     named,
     built,
     problems,
-    read: readStored,
+    store: DISK,
   };
 }
 

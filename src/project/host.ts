@@ -3,12 +3,12 @@ import type { Host, SourceFile, SourceText } from "../analysis/source-file.ts";
 import { layoutOf } from "./layout.ts";
 import { parse, ParseError } from "./parse.ts";
 import { createResolver, type Resolver } from "./resolve.ts";
-import { readStored, type StoredText } from "./source-text.ts";
+import { DISK, type Store, type StoredText } from "./source-text.ts";
 
 export interface ProjectHost extends Host {
-  /** A text that has no BOM, as a file of the project. Other files go on seeing the first one for its path. */
-  open(path: string, text: string): SourceText;
-  /** Throws a `ParseError` for bad syntax. */
+  /** A file as it is stored. Throws if it cannot be read. */
+  read(path: string): SourceText & StoredText;
+  /** Throws a `ParseError` for bad syntax. The text may be an edit, which other files do not see. */
   parse(source: SourceText): SourceFile;
   /** Says that the work on one file is done, so that memory can be freed. */
   release(): void;
@@ -18,31 +18,34 @@ export interface ProjectHost extends Host {
 const CHARACTERS_KEPT_PARSED = 500_000;
 const CHARACTERS_KEPT = 10_000_000;
 
-/** Gives the analysis the project's other files. `read` stands in for the disk, as for git's index. */
-export function createHost(read: (path: string) => StoredText | undefined = readStored): ProjectHost {
-  const texts = new Map<string, SourceText | undefined>();
-  /** The trees that an import has led to. Others die with the work on their file. */
-  const imported = new Map<SourceText, SourceFile | undefined>();
-  let current: { source: SourceText; file: SourceFile } | undefined;
-  let resolver: Resolver | undefined;
+/** Gives the analysis the project's other files. */
+export function createHost(store: Store = DISK): ProjectHost {
+  const texts = new Map<string, SourceText & StoredText>();
+  /** The trees that an import has led to. Any other dies with the work on its file. */
+  const imported = new Map<string, SourceFile | undefined>();
+  let current: SourceFile | undefined;
+  let resolve: Resolver | undefined;
   let characters = 0;
   let parsedCharacters = 0;
 
-  function textAt(path: string): string | undefined {
+  function readIfUsable(path: string): SourceText | undefined {
     try {
-      const stored = read(path);
+      const source = texts.get(path) ?? (store.has(path) ? host.read(path) : undefined);
       // An import of something so large leads into a bundle or generated data, not to a helper.
-      return stored?.tooLarge ? undefined : stored?.text;
+      return source?.tooLarge ? undefined : source;
     } catch {
       // Whoever analyses that file itself reports why it cannot be read.
       return undefined;
     }
   }
 
+  function parsedAlready({ path, text }: SourceText): SourceFile | undefined {
+    return [imported.get(path), current].find((file) => file?.path === path && file.text === text);
+  }
+
   function parseIfValid(source: SourceText): SourceFile | undefined {
-    if (source === current?.source) return current.file;
     try {
-      return parse(source);
+      return parsedAlready(source) ?? parse(source);
     } catch (error) {
       if (error instanceof ParseError) return undefined;
       throw error;
@@ -51,38 +54,31 @@ export function createHost(read: (path: string) => StoredText | undefined = read
 
   const host: ProjectHost = {
     peek(specifier, importer) {
-      const path = (resolver ??= createResolver(layoutOf(host)))(specifier, importer);
-      if (path === undefined) return undefined;
-      if (texts.has(path)) return texts.get(path);
-      const text = textAt(path);
-      return text === undefined ? void texts.set(path, undefined) : host.open(path, text);
+      const path = (resolve ??= createResolver(layoutOf(host)))(specifier, importer);
+      return path === undefined ? undefined : readIfUsable(path);
     },
     load(specifier, importer) {
       const source = host.peek(specifier, importer);
-      if (source && !imported.has(source)) {
-        imported.set(source, parseIfValid(source));
+      if (source && !imported.has(source.path)) {
+        imported.set(source.path, parseIfValid(source));
         parsedCharacters += source.text.length;
       }
-      return source && imported.get(source);
+      return source && imported.get(source.path);
     },
     dependenciesOf: (path) => layoutOf(host).dependenciesIn(dirname(path)),
     packageFileOf(path, names) {
       const { root } = layoutOf(host).packageOf(dirname(path));
-      return { root, text: names.map((name) => textAt(join(root, name))).find((text) => text !== undefined) };
+      return { root, text: names.map((name) => readIfUsable(join(root, name))).find(Boolean)?.text };
     },
-    open(path, text) {
-      const known = texts.get(path);
-      if (known?.text === text) return known;
-      const source = { path, text, host };
-      if (!known) texts.set(path, source);
-      characters += text.length;
+    read(path) {
+      let source = texts.get(path);
+      if (!source) {
+        texts.set(path, (source = { ...store.read(path), path, host }));
+        characters += source.text.length;
+      }
       return source;
     },
-    parse(source) {
-      const file = imported.get(source) ?? parse(source);
-      if (source === texts.get(source.path)) current = { source, file };
-      return file;
-    },
+    parse: (source) => (current = parsedAlready(source) ?? parse(source)),
     release() {
       current = undefined;
       if (characters <= CHARACTERS_KEPT && parsedCharacters <= CHARACTERS_KEPT_PARSED) return;
@@ -92,7 +88,7 @@ export function createHost(read: (path: string) => StoredText | undefined = read
       if (characters <= CHARACTERS_KEPT) return;
       texts.clear();
       characters = 0;
-      resolver = undefined;
+      resolve = undefined;
     },
   };
   return host;

@@ -17,9 +17,9 @@ export interface Scan {
 }
 
 /** Most files of a project have nothing to do with MCP, and their text shows it. */
-export function needsParsing(file: SourceText, { tooLarge }: StoredText): boolean {
+export function needsParsing(file: SourceText & StoredText): boolean {
   // Only the beginning of such a file was read, and its handlers may come after that.
-  if (tooLarge && librariesImportedBy(file).length > 0) return true;
+  if (file.tooLarge && librariesImportedBy(file).length > 0) return true;
   return file.text.includes(RUNTIME_NAME) || checks.some((check) => check.mayApply(file));
 }
 
@@ -33,14 +33,13 @@ export function scan(
   const result: Scan = { bundles: [], runtimes: new Map(), problems: [...selection.problems] };
 
   const take = (path: string): void => {
-    const stored = selection.read(path);
+    const stored = host.read(path);
     const { text } = stored;
     if (isRuntimeFile(path)) return void result.runtimes.set(path, stored);
-    const source = host.open(path, text);
-    if (!needsParsing(source, stored)) return;
+    if (!needsParsing(stored)) return;
     if (!selection.named.has(path) && isBundle(path, text)) return void result.bundles.push(path);
     refuseIfTooLarge(stored);
-    visit(host.parse(source), stored);
+    visit(host.parse(stored), stored);
   };
 
   for (const [index, path] of selection.files.entries()) {

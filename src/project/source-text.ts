@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { Refusal } from "./refusal.ts";
 
 const MAX_FILE_MEGABYTES = 2;
@@ -14,6 +14,14 @@ export interface StoredText {
   readonly utf8: boolean;
   readonly tooLarge: boolean;
 }
+
+/** Where the files' texts come from: the disk, or git's index. */
+export interface Store {
+  has(file: string): boolean;
+  read(file: string): StoredText;
+}
+
+export const DISK: Store = { has: existsSync, read: readStored };
 
 export function readStored(file: string): StoredText {
   const descriptor = openSync(file, "r");

@@ -42,8 +42,7 @@ export function stagedFiles(
     named: new Set(),
     built: [],
     problems: [],
-    read,
-    readImport: (file) => (indexed.has(file) ? read(file) : undefined),
+    store: { has: (file) => indexed.has(file), read },
   };
 }
 

@@ -3,5 +3,5 @@ import { createHost } from "../../src/project/host.ts";
 /** Parses a text as the only file of a run. */
 export function parseAs(path, text) {
   const host = createHost();
-  return host.parse(host.open(path, text));
+  return host.parse({ path, text, host });
 }

@@ -23,9 +23,12 @@ const BOUND_METHOD = new RegExp(`\\.(?:${[...REGISTERING_NAMES].join("|")})\\.bi
 /** The handlers that a file passes to registering calls. */
 export function registeringCallsOf(file: SourceFile): Registration[] {
   const hasAliases = BOUND_METHOD.test(file.text);
-  return nodesOf(file, "CallExpression").flatMap((call) => {
-    const name = calleeNameOf(call) ?? "";
-    if (!REGISTERING_NAMES.has(name) && !(hasAliases && call.callee.type === "Identifier")) return [];
+  const candidates = nodesOf(file, "CallExpression").filter(
+    (call) =>
+      REGISTERING_NAMES.has(calleeNameOf(call) ?? "") || (hasAliases && call.callee.type === "Identifier"),
+  );
+  return candidates.flatMap((call) => {
+    const name = calleeNameOf(call);
     const known = SHAPES.find((shape) => takesHandler(call, shape) && isCallOf(call, shape));
     const shape = known ?? SHAPES.find((shape) => shape.callee === name && looksLike(call, shape));
     if (!shape) return [];

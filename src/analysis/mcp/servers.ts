@@ -41,17 +41,17 @@ export const serversOf = memoized((file: SourceFile): ServerSite[] => {
         .flatMap(externalsBehind)
         .some(({ module, path }) => SDK.test(module) && SDK_SERVER_CLASS.test(path)),
   );
-  const given = nodesOf(file, "CallExpression").flatMap((call) => {
-    const [callback] = call.arguments;
-    const fn =
-      callback && SERVER_NAME.test(calleeNameOf(call) ?? "") && givesServer(call) && functionOf(callback);
-    return fn && fileOf(fn) === file ? [fn] : [];
-  });
+  const given = nodesOf(file, "CallExpression")
+    .filter(
+      (call) => call.arguments.length > 0 && SERVER_NAME.test(calleeNameOf(call) ?? "") && givesServer(call),
+    )
+    .flatMap(({ arguments: [callback] }) => (callback && functionOf(callback)) ?? [])
+    .filter((fn) => fileOf(fn) === file);
   return [...constructed, ...new Set(given)];
 });
 
 /** A quick look at the text: false promises that `serversOf` is empty. */
-export function mayMakeServer({ text }: SourceText): boolean {
+export const mayMakeServer = memoized(({ text }: SourceText): boolean => {
   if (text.includes("createMcpHandler") || /new [\w$.]*(?:Server\d*|M[Cc][Pp])\s*[(<;]/.test(text))
     return true;
   // A server class under another name.
@@ -60,4 +60,4 @@ export function mayMakeServer({ text }: SourceText): boolean {
     text.includes("@modelcontextprotocol/") &&
     text.includes("new ")
   );
-}
+});

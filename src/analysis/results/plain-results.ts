@@ -38,15 +38,15 @@ function toolClassMethodsOf(file: SourceFile): FunctionNode[] {
 
 /** The handlers in objects like `{ name, inputSchema, handler }`, which a facade in another file registers. */
 function definedHandlersOf(file: SourceFile): FunctionNode[] {
-  const handlers = nodesOf(file, "Property").flatMap((property) => {
-    const { parent: object, value } = property;
-    if (object.type !== "ObjectExpression" || !isFunction(value) || !HANDLER_KEY.test(keyOf(property) ?? ""))
-      return [];
-    if (!SCHEMA_KEYS.some((key) => propertyOf(object, key))) return [];
-    const call = withWrappers(object).parent;
-    const isForeign =
-      call?.type === "CallExpression" && valuesOf(call.callee).some(({ kind }) => kind === "external");
-    return isForeign ? [] : [value];
-  });
+  const handlers = nodesOf(file, "Property")
+    .filter((property) => isFunction(property.value) && HANDLER_KEY.test(keyOf(property) ?? ""))
+    .flatMap(({ parent: object, value }) => {
+      if (object.type !== "ObjectExpression" || !isFunction(value)) return [];
+      if (!SCHEMA_KEYS.some((key) => propertyOf(object, key))) return [];
+      const call = withWrappers(object).parent;
+      const isForeign =
+        call?.type === "CallExpression" && valuesOf(call.callee).some(({ kind }) => kind === "external");
+      return isForeign ? [] : [value];
+    });
   return handlers.length > 0 && dependsOnMcp(file) ? handlers : [];
 }

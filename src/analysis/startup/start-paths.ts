@@ -25,9 +25,13 @@ export function startsIn(root: Node, depth = 0): readonly StartPath[] {
   if (known || depth > MAX_DEPTH || isFunction(root)) return known ?? [];
   // A function may call itself.
   starts.put(root, []);
-  const paths = ownNodesOf(root).flatMap((node) => startsAt(node, depth + 1));
+  const paths = ownNodesOf(root)
+    .filter(runsCode)
+    .flatMap((node) => startsAt(node, depth + 1));
   return starts.put(root, paths.slice(0, MAX_PATHS));
 }
+
+const runsCode = (node: Node): boolean => isCall(node) || node.type === "ImportExpression";
 
 function startsAt(node: Node, depth: number): StartPath[] {
   const through = (code: Node): StartPath[] =>

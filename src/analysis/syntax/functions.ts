@@ -1,6 +1,7 @@
 import type * as Ast from "yuku";
-import { memoized } from "../maps.ts";
-import { ancestorsOf, walk, type Node, type NodeOf } from "./tree.ts";
+import { addTo, memoized } from "../maps.ts";
+import type { SourceFile } from "../source-file.ts";
+import { fileOf, nodesOf, walk, type Node, type NodeOf } from "./tree.ts";
 
 export type FunctionNode = NodeOf<"FunctionDeclaration" | "FunctionExpression" | "ArrowFunctionExpression">;
 export type ClassNode = NodeOf<"ClassDeclaration" | "ClassExpression">;
@@ -18,8 +19,9 @@ export function isClass(node: Node): node is ClassNode {
 }
 
 export function enclosingFunctionOf(node: Node): FunctionNode | undefined {
-  for (const ancestor of ancestorsOf(node)) if (isFunction(ancestor)) return ancestor;
-  return undefined;
+  let ancestor = node.parent;
+  while (ancestor && !isFunction(ancestor)) ancestor = ancestor.parent;
+  return ancestor;
 }
 
 /** The nodes that run as part of `root` itself, and not in a function that it only creates. */
@@ -33,11 +35,17 @@ export const ownNodesOf = memoized((root: Node): readonly Node[] => {
 });
 
 /** Each expression that a function returns. */
-export const returnedBy = memoized((fn: FunctionNode): readonly Ast.Expression[] => {
+export function returnedBy(fn: FunctionNode): readonly Ast.Expression[] {
   if (fn.body.type !== "BlockStatement") return [fn.body];
-  return ownNodesOf(fn.body).flatMap((node) =>
-    node.type === "ReturnStatement" && node.argument ? [node.argument] : [],
-  );
+  return returnsIn(fileOf(fn)).get(fn) ?? [];
+}
+
+const returnsIn = memoized((file: SourceFile) => {
+  const returns = new Map<FunctionNode | undefined, Ast.Expression[]>();
+  for (const { argument } of nodesOf(file, "ReturnStatement")) {
+    if (argument) addTo(returns, enclosingFunctionOf(argument), argument);
+  }
+  return returns;
 });
 
 /** Whether control can run off the end of a statement. It errs towards yes. */
