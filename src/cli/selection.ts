@@ -4,7 +4,7 @@ import { stagedFiles } from "../project/staged-files.ts";
 import type { CheckArguments, SharedArguments } from "./arguments.ts";
 import { exclusions } from "./exclusions.ts";
 
-const MANY_FILES = 500;
+const MANY_FILES = 100;
 
 /** The files that a command line asks for. */
 export function select({
@@ -23,8 +23,9 @@ export function select({
 
 function tuneForManyFiles(): void {
   const { setFlagsFromString } = process.getBuiltinModule("node:v8");
-  // V8 lets the heap grow to four times what is in use before it frees the trees of files that are done.
-  setFlagsFromString("--heap-growing-percent=100");
+  // A run is too short to repay optimising any but its hottest code. The flag was renamed after Node 20.
+  const isNode20 = process.versions.node.startsWith("20.");
+  setFlagsFromString(isNode20 ? "--interrupt-budget=400000" : "--invocation-count-for-turbofan=20000");
   // Code that sees every type of node is compiled again and again, and inlining costs more than it saves.
   setFlagsFromString("--no-turbo-inlining");
 }
