@@ -29,7 +29,7 @@ async function compare(project) {
     JSON.parse(execFileSync(process.execPath, [import.meta.filename, project, name]));
   const rounds = await interleave(
     { with: sampler("with"), without: sampler("without") },
-    { rounds: Number(process.env.ROUNDS ?? 3) },
+    { rounds: Number(process.env.ROUNDS ?? 3), warmUp: 1 },
   );
   const row = (what, added, base) => {
     const [ours, theirs] = [added, base].map((pick) => median(rounds.map(pick)));

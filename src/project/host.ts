@@ -14,7 +14,7 @@ export interface ProjectHost extends Host {
   release(): void;
 }
 
-/** A syntax tree takes about fifty times the room of its text. */
+/** Imported trees, which are fifty times the size of their text, are kept for the work on this much text. */
 const CHARACTERS_KEPT_PARSED = 500_000;
 const CHARACTERS_KEPT = 10_000_000;
 
@@ -59,10 +59,7 @@ export function createHost(store: Store = DISK): ProjectHost {
     },
     load(specifier, importer) {
       const source = host.peek(specifier, importer);
-      if (source && !imported.has(source.path)) {
-        imported.set(source.path, parseIfValid(source));
-        parsedCharacters += source.text.length;
-      }
+      if (source && !imported.has(source.path)) imported.set(source.path, parseIfValid(source));
       return source && imported.get(source.path);
     },
     dependenciesOf: (path) => layoutOf(host).dependenciesIn(dirname(path)),
@@ -78,7 +75,10 @@ export function createHost(store: Store = DISK): ProjectHost {
       }
       return source;
     },
-    parse: (source) => (current = parsedAlready(source) ?? parse(source)),
+    parse(source) {
+      parsedCharacters += source.text.length;
+      return (current = parsedAlready(source) ?? parse(source));
+    },
     release() {
       current = undefined;
       if (characters <= CHARACTERS_KEPT && parsedCharacters <= CHARACTERS_KEPT_PARSED) return;
