@@ -1,9 +1,10 @@
 // What the plugin adds to a run of typescript-eslint's recommended rules: `node bench/eslint-share.js [folder]`.
 // A folder is only read. Without one it generates a migrated project of 1,000 files.
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import path from "node:path";
+import { promisify } from "node:util";
 import { writeProject } from "./generated-project.js";
-import { interleave, median, ratioTable, scratchFolder } from "./measure.js";
+import { median, ratioTable, scratchFolder } from "./measure.js";
 
 const [folder, role] = process.argv.slice(2);
 
@@ -25,12 +26,14 @@ async function lint(withPlugin) {
 }
 
 async function compare(project) {
-  const sampler = (name) => () =>
-    JSON.parse(execFileSync(process.execPath, [import.meta.filename, project, name]));
-  const rounds = await interleave(
-    { with: sampler("with"), without: sampler("without") },
-    { rounds: Number(process.env.ROUNDS ?? 3), warmUp: 1 },
-  );
+  const sample = async (name) =>
+    JSON.parse((await promisify(execFile)(process.execPath, [import.meta.filename, project, name])).stdout);
+  const rounds = [];
+  for (let round = 0; round < Number(process.env.ROUNDS ?? 3); round++) {
+    // At the same time, since a machine's speed drifts by more than the goal from one run to the next.
+    const [withPlugin, without] = await Promise.all(["with", "without"].map(sample));
+    rounds.push({ with: withPlugin, without });
+  }
   const row = (what, added, base) => {
     const [ours, theirs] = [added, base].map((pick) => median(rounds.map(pick)));
     return {
