@@ -63,24 +63,25 @@ export function harden(...given: unknown[]): unknown {
   watchProcess();
   let firstCall = true;
 
-  const hardened = function (this: unknown, ...args: never[]): unknown {
-    const invoke = (): unknown => handler.apply(this, args);
-    const invocation = readInvocation(name, this, args);
-    if (!invocation) return invoke();
+  // A proxy, because frameworks read the function itself: a Nest guard its name, and xmcp a tool's price.
+  return new Proxy(handler, {
+    apply(_handler, self: unknown, args: never[]): unknown {
+      const invoke = (): unknown => handler.apply(self, args);
+      const invocation = readInvocation(name, self, args);
+      if (!invocation) return invoke();
 
-    const known = callOf(invocation);
-    if (known?.running) {
-      if (options) adoptOptions(known, options, invocation.tool);
-      return invoke();
-    }
-    if (firstCall && !known) forgetEnvironment();
-    firstCall = false;
-    const call =
-      known ?? openCall(String(invocation.tool ?? (handler.name || "unnamed")), invocation.args ?? {});
-    return takeCall(call, invocation, invoke, options);
-  };
-  // Frameworks read these: a Nest guard asks for the method's name, and xmcp finds a tool's price on it.
-  return Object.defineProperty(Object.assign(hardened, handler), "name", { value: handler.name });
+      const known = callOf(invocation);
+      if (known?.running) {
+        if (options) adoptOptions(known, options, invocation.tool);
+        return invoke();
+      }
+      if (firstCall && !known) forgetEnvironment();
+      firstCall = false;
+      const call =
+        known ?? openCall(String(invocation.tool ?? (handler.name || "unnamed")), invocation.args ?? {});
+      return takeCall(call, invocation, invoke, options);
+    },
+  });
 }
 
 /** The call that a tapped transport, or another hardened handler, has opened for this invocation. */
