@@ -149,6 +149,14 @@ describe("leaves the decision to a person", () => {
     [`try { ${CONNECT} await redis.info(); } catch {}`, "mixed suggestion"],
     [`try { ${CONNECT} log(await redis.keys("*")); } catch {}`, "mixed suggestion"],
     [`try { ${CONNECT} await once(db, "ready"); } catch {}`, "mixed suggestion"],
+    ...[
+      "await warm(await main());",
+      "await main(), await warm();",
+      "(await main()) && warm();",
+      "const up = await main(), cache = await warm();",
+      "if (await main()) await warm();",
+      "(await main()).warm();",
+    ].map((code) => [`${MAIN} try { ${code} } catch {}`, "mixed suggestion"]),
     [
       `${MAIN} watch(file, async () => { try { load(); await main(); } catch (e) { log(e); } });`,
       "mixed suggestion",

@@ -1,6 +1,8 @@
 // A reply can be worded like a failure and still be what the caller asked for. These are the signs of that.
+import { memoized } from "../maps.ts";
 import { keyOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
-import { ownNodesOf } from "../syntax/functions.ts";
+import { ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
+import { countLeading } from "../syntax/positions.ts";
 import { ancestorsOf, fileOf, textOf, type Node } from "../syntax/tree.ts";
 import type { Reply } from "./replies.ts";
 import { purposeOf, returnSitesOf, type ReturnSite } from "./return-sites.ts";
@@ -73,8 +75,18 @@ function isInCaseOfState(node: Node): boolean {
   );
 }
 
-const hasWaited = ({ fn, node }: ReturnSite): boolean =>
-  ownNodesOf(fn.body).some(({ type, end }) => type === "AwaitExpression" && end <= node.start);
+/** A function's awaits and returns, in the order in which they end. */
+const stepsOf = memoized((fn: FunctionNode) =>
+  ownNodesOf(fn.body)
+    .filter(({ type }) => type === "AwaitExpression" || type === "ReturnStatement")
+    .reverse()
+    .sort((a, b) => a.end - b.end),
+);
+
+function hasWaited({ fn, node }: ReturnSite): boolean {
+  const first = stepsOf(fn).find(({ type }) => type === "AwaitExpression");
+  return !!first && first.end <= node.start;
+}
 
 /** An error tracker answers every healthy call with "Error: …", and a login with `{ error: "code_required" }`. */
 function isErrorAsData(site: ReturnSite, { words, data }: Text): boolean {
@@ -89,9 +101,8 @@ function isErrorAsData(site: ReturnSite, { words, data }: Text): boolean {
 
 /** Whether a return is all that can come of the last thing that the function waited for. */
 function followsEveryWait({ fn, node }: ReturnSite): boolean {
-  const before = ownNodesOf(fn.body).filter(({ end }) => end <= node.start);
-  const wait = before.findLast(({ type }) => type === "AwaitExpression");
-  return !!wait && !before.some(({ type, end }) => type === "ReturnStatement" && end >= wait.end);
+  const steps = stepsOf(fn);
+  return steps[countLeading(steps, ({ end }) => end <= node.start) - 1]?.type === "AwaitExpression";
 }
 
 const LOOKS_FOR_FILE = /\b(?:readFile|readdir|l?stat|access|unlink)(?:Sync)?\(/;

@@ -1,4 +1,3 @@
-import { memoized } from "../maps.ts";
 import { chainedOn, isCall } from "../syntax/calls.ts";
 import { calleeNameOf, withWrappers } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, returnedBy } from "../syntax/functions.ts";
@@ -6,7 +5,7 @@ import type { Node } from "../syntax/tree.ts";
 import { functionsOf } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isLogging } from "./harmless.ts";
-import { isDeadEnd, statementsAfter } from "./order.ts";
+import { isDeadEnd, statementsAfter, statementsThat } from "./order.ts";
 import { reactionOf } from "./reactions.ts";
 
 /** Whether the failure is dealt with after the handler: by a finalizer, the caller or the next statements. */
@@ -15,7 +14,7 @@ export function isEscalatedLater(guard: Guard): boolean {
   return (
     guard.finalizers.some((code) => reactionOf(code).escalates) ||
     tellsCaller(guard) ||
-    (goesOn && statementsAfter(guard.node).some(holdsFailure))
+    (goesOn && statementsAfter(guard.node, { among: FAILURES }).length > 0)
   );
 }
 
@@ -37,8 +36,8 @@ function isStatement(node: Node): boolean {
   return /^(?:ExpressionStatement|LogicalExpression)$/.test(parent?.type ?? "");
 }
 
-const holdsFailure = memoized(
-  (statement: Node) => !isFunction(statement) && ownNodesOf(statement).some(isFailure),
+const FAILURES = statementsThat(
+  (statement) => !isFunction(statement) && ownNodesOf(statement).some(isFailure),
 );
 
 function isFailure(node: Node): boolean {

@@ -11,9 +11,9 @@ import { ancestorsOf, contains, fileOf, type Node } from "../syntax/tree.ts";
 import { callersOf, reachedThrough, runsLater, runsOnLoad } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isCaughtWithin, mayFail } from "./harmless.ts";
-import { isConditional, isInLoop, statementsAfter, statementsBefore } from "./order.ts";
+import { isConditional, isInLoop, statementsAfter, statementsBefore, statementsBeside } from "./order.ts";
 import { isProcessExit } from "./process.ts";
-import { startsIn } from "./start-paths.ts";
+import { STARTS, startsIn } from "./start-paths.ts";
 import type { Fate } from "./swallowed-starts.ts";
 
 /** What a guard before the start leaves the server without. */
@@ -27,8 +27,8 @@ export function lossBy({ node }: Guard): Loss | undefined {
   if (node.type !== "TryStatement" || isInLoop(node)) return undefined;
   const loss = leaves(node.handler?.body) ? startLostBy(node) : (variableLostBy(node) ?? toolsLostBy(node));
   if (!loss || !runsOnLoad(node)) return undefined;
-  const startsLater = reachedThrough(node).some((place) =>
-    statementsAfter(place).some((statement) => startsIn(statement).length > 0),
+  const startsLater = reachedThrough(node).some(
+    (place) => statementsAfter(place, { among: STARTS }).length > 0,
   );
   if (!startsLater) return undefined;
   return isTriedAgain(node) ? { ...loss, fate: "unsure" } : loss;
@@ -50,15 +50,14 @@ function leaves(block: Ast.BlockStatement | undefined): boolean {
 
 /** Only a stdio server is surely all that its process is for. */
 function startLostBy(node: Ast.TryStatement): Loss | undefined {
-  const kindsIn = (statements: readonly Node[]): string[] =>
-    statements.flatMap((statement) => startsIn(statement).map(({ kind }) => kind));
-  if (!kindsIn(statementsAfter(node)).includes("stdio") || isConditional(node)) return undefined;
+  const later = statementsAfter(node, { among: STARTS }).flatMap((statement) => startsIn(statement));
+  if (!later.some(({ kind }) => kind === "stdio") || isConditional(node)) return undefined;
   const callers = reachedThrough(node).slice(1);
   const others = [
-    ...statementsBefore(node),
-    ...callers.flatMap((call) => [...statementsBefore(call), ...statementsAfter(call)]),
+    ...statementsBefore(node, { among: STARTS }),
+    ...callers.flatMap((call) => statementsBeside(call, STARTS)),
   ];
-  if (kindsIn(others).length > 0 || startsIn(node.handler ?? node).length > 0) return undefined;
+  if (others.length > 0 || startsIn(node.handler ?? node).length > 0) return undefined;
   // An exit with code 0 ahead of the start may be meant, as after `--help` or beside a running copy.
   return { fate: node.handler?.body.body.at(-1)?.type === "ReturnStatement" ? "dead" : "unsure" };
 }
@@ -81,7 +80,7 @@ function variableLostBy(node: Ast.TryStatement): Loss | undefined {
   // A step that fails after the assignment leaves the variable set.
   const maySurvive = writesOf(variable)
     .filter((write) => contains(node.block, write))
-    .some((write) => statementsAfter(write, node.block).some((statement) => mayFail(statement)));
+    .some((write) => statementsAfter(write, { limit: node.block }).some((statement) => mayFail(statement)));
   const isDead = !maySurvive && (stopsStart || (tools.length > 0 && tools.every(stopsTool)));
   return { what: `'${variable.name}'`, fate: isDead ? "dead" : "unsure" };
 }
@@ -101,7 +100,7 @@ function toolsLostBy({ block }: Ast.TryStatement): Loss | undefined {
   const [first] = tools;
   if (!first || !tools.every((tool) => contains(block, tool))) return undefined;
   // Otherwise a failure half-way leaves the earlier tools working.
-  const isAllOrNothing = statementsAfter(first, block).every(
+  const isAllOrNothing = statementsAfter(first, { limit: block }).every(
     (statement) =>
       tools.some((tool) => contains(statement, tool) && !isConditional(tool, statement)) ||
       !mayFail(statement),

@@ -4,6 +4,7 @@ import { calleeNameOf, keyOf, requiredModuleOf, unwrap, withWrappers } from "../
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, nodesOf, type Node } from "../syntax/tree.ts";
 import { continuesPromise, functionsOf } from "./calls.ts";
+import { statementsThat } from "./order.ts";
 import { mayLeadToStart } from "./quick-look.ts";
 import { startKindOf, type StartKind } from "./starts.ts";
 
@@ -30,6 +31,9 @@ export function startsIn(root: Node, depth = 0): readonly StartPath[] {
     .flatMap((node) => startsAt(node, depth + 1));
   return starts.put(root, paths.slice(0, MAX_PATHS));
 }
+
+/** The statements that lead to a start. */
+export const STARTS = statementsThat((statement) => startsIn(statement).length > 0);
 
 const runsCode = (node: Node): boolean => isCall(node) || node.type === "ImportExpression";
 

@@ -5,10 +5,17 @@ import { contains, fileOf, type Node } from "../syntax/tree.ts";
 import { callersOf, functionsOf, reachedThrough, runsLater, runsOnLoad } from "./calls.ts";
 import type { Guard } from "./guards.ts";
 import { isCaughtWithin, isLogging, mayFail } from "./harmless.ts";
-import { isInLoop, outwardFrom, statementsAfter, statementsBefore } from "./order.ts";
+import {
+  isInLoop,
+  outwardFrom,
+  restOfStatement,
+  statementsAfter,
+  statementsBefore,
+  statementsBeside,
+} from "./order.ts";
 import { hasExports } from "./quick-look.ts";
 import type { Reaction } from "./reactions.ts";
-import { isAwaited, startsIn, type StartPath } from "./start-paths.ts";
+import { isAwaited, STARTS, startsIn, type StartPath } from "./start-paths.ts";
 
 /**
  * What is left of the server once a guard has taken an error. `dead`: certainly nothing. `unsure`: the same
@@ -27,7 +34,7 @@ export function fateAfter(guard: Guard, reaction: Reaction): Fate | undefined {
 
   const isStdio = paths.some(({ kind }) => kind === "stdio");
   const hasCompany = reachedThrough(node).some((place) =>
-    [...statementsBefore(place), ...statementsAfter(place)].some((statement) =>
+    statementsBeside(place, STARTS).some((statement) =>
       startsIn(statement).some(({ kind }) => kind !== "connect"),
     ),
   );
@@ -62,7 +69,7 @@ const limitOf = ({ guarded }: Guard, step: Node): Node | undefined =>
 function canReach(guard: Guard, { steps }: StartPath): boolean {
   for (const step of steps) {
     const limit = limitOf(guard, step);
-    const before = statementsBefore(step, limit);
+    const before = statementsBefore(step, { limit });
     if (isShielded(step, limit, guard)) {
       const outside = before.filter((statement) => !isCaughtWithin(statement, limit));
       return outside.some((statement) => mayFail(statement));
@@ -99,7 +106,9 @@ function triesAgain({ node, handler }: Guard, { runs }: Reaction, paths: readonl
 function mayFailOnceStarted(guard: Guard, { steps }: StartPath): boolean {
   return steps.some((step) => {
     const limit = limitOf(guard, step);
-    const later = statementsAfter(step, limit).filter((statement) => !isKeptNearer(statement, limit));
+    const later = [...restOfStatement(step, limit), ...statementsAfter(step, { limit })].filter(
+      (statement) => !isKeptNearer(statement, limit),
+    );
     const finalizers = [...outwardFrom(step, limit)].flatMap(({ parent }) =>
       parent?.type === "TryStatement" && parent !== guard.node ? (parent.finalizer ?? []) : [],
     );

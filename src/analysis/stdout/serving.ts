@@ -4,11 +4,12 @@ import { handlerFunctionsOf } from "../results/handler-functions.ts";
 import type { SourceFile } from "../source-file.ts";
 import { callersOf } from "../startup/calls.ts";
 import {
+  DEAD_ENDS,
   isConditional,
-  isDeadEnd,
   outwardFrom,
   statementsAfter,
-  statementsBefore,
+  statementsBeside,
+  statementsThat,
 } from "../startup/order.ts";
 import { mayLeadToStart } from "../startup/quick-look.ts";
 import { startsIn } from "../startup/start-paths.ts";
@@ -28,6 +29,13 @@ export type Serving = "start" | "tool" | "likely";
 
 const startsStdio = (code: Node): boolean =>
   mayLeadToStart(fileOf(code)) && startsIn(code).some(({ kind }) => kind === "stdio");
+
+const STDIO_STARTS = statementsThat(startsStdio);
+
+const RETURNS = statementsThat(
+  (statement) =>
+    !isFunction(statement) && ownNodesOf(statement).some(({ type }) => type === "ReturnStatement"),
+);
 
 const toolsOf = memoized(
   (file: SourceFile) =>
@@ -62,7 +70,7 @@ export function servingAt(node: Node, program: StdioProgram, seen = new Set<Node
 
   const body = fn?.body ?? file.program;
   if (mayLeadToStart(file) && startsIn(body).length > 0) {
-    const beside = [...statementsAfter(node), ...statementsBefore(node)].filter(startsStdio);
+    const beside = statementsBeside(node, STDIO_STARTS);
     if (beside.length === 0) return undefined;
     const isAlways = beside.some((statement) => alwaysServes(node, statement));
     return isAlways ? "start" : "likely";
@@ -86,11 +94,9 @@ function followsStart(fn: FunctionNode): boolean {
 
 /** Whether a node and the start in a statement near it always run together. If not, a command may own the text. */
 function alwaysServes(node: Node, statement: Node): boolean {
-  const mayReturn = (other: Node): boolean =>
-    other.end <= statement.start &&
-    !isFunction(other) &&
-    ownNodesOf(other).some(({ type }) => type === "ReturnStatement");
-  if (isConditional(node, statement.parent) || statementsAfter(node).some(mayReturn)) return false;
+  const [firstReturn] = statementsAfter(node, { among: RETURNS });
+  if (isConditional(node, statement.parent) || (firstReturn && firstReturn.end <= statement.start))
+    return false;
   return startsIn(statement).some(
     ({ kind, steps }) =>
       kind === "stdio" &&
@@ -129,8 +135,10 @@ function testAbove({ parent }: Node): Node | undefined {
 
 /** What is printed on the way out is for a person at a terminal. */
 function endsProcess(node: Node): boolean {
-  const last = statementsAfter(node).at(-1);
-  return last?.type === "ExpressionStatement" && isDeadEnd(last) && !statementsAfter(node).some(startsStdio);
+  const [deadEnd] = statementsAfter(node, { among: DEAD_ENDS });
+  return (
+    deadEnd?.type === "ExpressionStatement" && statementsAfter(node, { among: STDIO_STARTS }).length === 0
+  );
 }
 
 const FOR_PEOPLE =

@@ -17,11 +17,17 @@ const lineStartsOf = memoized(({ text }: Text) => [
 /** Lines and columns count from 1. */
 export function positionOf(file: Text, offset: number): Position {
   const starts = lineStartsOf(file);
+  const line = countLeading(starts, (start) => start <= offset);
+  return { line, column: offset - (starts[line - 1] ?? 0) + 1 };
+}
+
+/** How many items at the front of a list pass a test, where no later one does. It is a binary search. */
+export function countLeading<Item>(items: readonly Item[], passes: (item: Item) => boolean): number {
   let low = 0;
-  for (let high = starts.length - 1; low < high;) {
-    const middle = (low + high + 1) >> 1;
-    if ((starts[middle] ?? 0) <= offset) low = middle;
-    else high = middle - 1;
+  for (let high = items.length; low < high;) {
+    const middle = (low + high) >> 1;
+    if (passes(items[middle] as Item)) low = middle + 1;
+    else high = middle;
   }
-  return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+  return low;
 }
