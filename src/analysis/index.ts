@@ -11,10 +11,22 @@ export { runtimeImportOf } from "./edits/runtime-import.ts";
 export { suppressions } from "./suppressions.ts";
 export { positionOf } from "./syntax/positions.ts";
 
-/** A check's findings in source order, with no regard to `eslint-disable` comments. */
-export function findingsOf(check: Check, file: SourceFile, options: CheckOptions): Finding[] {
-  if (!check.mayApply(file)) return [];
-  return check.run(file, options).sort((a, b) => a.range[0] - b.range[0]);
+export interface RuleFinding {
+  readonly check: Check;
+  readonly finding: Finding;
+}
+
+/** What some checks find in a file, in source order, with no regard to `eslint-disable` comments. */
+export function findingsOf(
+  enabled: readonly Check[],
+  file: SourceFile,
+  optionsOf: (check: Check) => CheckOptions,
+): RuleFinding[] {
+  return enabled
+    .flatMap((check) =>
+      check.mayApply(file) ? check.run(file, optionsOf(check)).map((finding) => ({ check, finding })) : [],
+    )
+    .sort((a, b) => a.finding.range[0] - b.finding.range[0]);
 }
 
 export function messageOf(check: Check, { messageId, data = {} }: Finding): string {

@@ -1,11 +1,13 @@
-import type { Check, CheckOptions, Finding } from "../analysis/check.ts";
-import { checks, findingsOf, messageOf, positionOf, suppressions } from "../analysis/index.ts";
+import type { CheckOptions } from "../analysis/check.ts";
+import {
+  checks,
+  findingsOf,
+  messageOf,
+  positionOf,
+  type RuleFinding,
+  suppressions,
+} from "../analysis/index.ts";
 import type { SourceFile } from "../analysis/source-file.ts";
-
-export interface RuleFinding {
-  readonly check: Check;
-  readonly finding: Finding;
-}
 
 /** A finding as a person reads it. It keeps no hold on the parsed file. */
 export interface Report {
@@ -23,14 +25,10 @@ export interface Report {
 
 /** What every check finds in a file and no `eslint-disable` comment excuses, in source order. */
 export function activeFindings(file: SourceFile, options: CheckOptions): RuleFinding[] {
-  const all = checks.flatMap((check) =>
-    findingsOf(check, file, options).map((finding) => ({ check, finding })),
-  );
+  const all = findingsOf(checks, file, () => options);
   if (all.length === 0) return [];
   const isSuppressed = suppressions(file);
-  return all
-    .filter(({ check, finding }) => !isSuppressed(check.name, finding))
-    .sort((a, b) => a.finding.range[0] - b.finding.range[0]);
+  return all.filter(({ check, finding }) => !isSuppressed(check.name, finding));
 }
 
 export function reportOf(file: SourceFile, { check, finding }: RuleFinding): Report {

@@ -67,12 +67,10 @@ export class FileLint {
 
   #run(enabled: readonly Check[], file: SourceFile): { check: Check; report: Report }[] {
     const { wrappers, runtime: mode } = this.#settings;
-    const found = enabled
-      .flatMap((check) => {
-        const options = { strict: this.#strictness.get(check) ?? false, wrappers };
-        return findingsOf(check, file, options).map((finding) => ({ check, finding }));
-      })
-      .sort((a, b) => a.finding.range[0] - b.finding.range[0]);
+    const found = findingsOf(enabled, file, (check) => ({
+      strict: this.#strictness.get(check) ?? false,
+      wrappers,
+    }));
     if (found.length === 0) return [];
 
     // A suppressed finding is still reported, or the linter would call its comment unused. It joins no fix.

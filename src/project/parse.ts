@@ -1,4 +1,4 @@
-import { parse as parseText, type Program, type SourceFile as Parsed } from "yuku";
+import { parse as parseText, type Diagnostic, type Program, type SourceFile as Parsed } from "yuku";
 import type { SourceFile, SourceText } from "../analysis/source-file.ts";
 import { positionOf } from "../analysis/syntax/positions.ts";
 import { indexTree } from "../analysis/syntax/tree.ts";
@@ -25,13 +25,22 @@ function parseOrThrow({ path, text }: SourceText): Parsed {
       ...(/\.[cm]?js$/.test(path) && { lang: "jsx" }),
     });
   const parsed = parseAs(path.endsWith(".cjs") ? "commonjs" : "module");
-  const error = parsed.diagnostics.find(({ severity }) => severity === "error");
+  const error = firstErrorIn(parsed);
   if (!error) return parsed;
   // Only CommonJS may `return` at the top level, and these files do not say which they are.
-  const asCommonJs = /\.(?:js|cts)$/.test(path) && parseAs("commonjs");
-  if (asCommonJs && asCommonJs.diagnostics.length === 0) return asCommonJs;
-  throw new ParseError(error.message, text, error.start);
+  const other = /\.(?:js|cts)$/.test(path) ? parseAs("commonjs") : parsed;
+  const otherError = firstErrorIn(other);
+  if (!otherError) return other;
+  // The reading that gets further is the one that the author meant.
+  const { message, start } = otherError.start > error.start ? otherError : error;
+  throw new ParseError(message.includes("nested too deeply") ? TOO_DEEP : message, text, start);
 }
+
+const firstErrorIn = ({ diagnostics }: Parsed): Diagnostic | undefined =>
+  diagnostics.find(({ severity }) => severity === "error");
+
+const TOO_DEEP =
+  "Its code is nested over the limit of about 250 levels. Each `else if` is one, so make a long chain a `switch`.";
 
 /** Throws a `ParseError` for bad syntax at once. The tree is built when first used. */
 export function parse(source: SourceText): SourceFile {

@@ -7,7 +7,7 @@ import { isInside, relativePath } from "./paths.ts";
 import { Refusal } from "./refusal.ts";
 import { decode, readStored, type StoredText } from "./source-text.ts";
 
-/** The source files in `targets` that the next commit adds or changes. Every file is read as it is staged. */
+/** The source files in `targets` that the next commit adds or changes. Sources are read as they are staged. */
 export function stagedFiles(
   cwd: string,
   targets: readonly string[],

@@ -8,6 +8,11 @@ import { CLI, makeProject, migrate, readFile, readFiles, runCli } from "../suppo
 
 const bare = (others) => makeProject({ "package.json": MODULE_PACKAGE, "index.js": BARE_SERVER, ...others });
 
+const COMMONJS_SERVER = `const { McpServer } = require("@modelcontextprotocol/sdk/server/mcp.js");
+new McpServer({}).tool("a", () => go());
+`;
+const elseIfChain = (branches) => Array(branches).fill("if (a) { b(); }").join(" else ");
+
 /** Migrates as if the disk had room for no file over this many blocks. */
 function migrateWithFileLimit(project, blocks) {
   const script = `ulimit -f ${blocks} && exec "$0" "$1"`;
@@ -16,6 +21,12 @@ function migrateWithFileLimit(project, blocks) {
 
 test.each([
   ["does not parse", `${BARE_SERVER}\nconst = 1;\n`, /^bad\.js:8:7 .*Cannot parse/],
+  [
+    "is CommonJS with a later error",
+    `${COMMONJS_SERVER}return;\nconst = 1;\n`,
+    /^bad\.js:4:7 .*Cannot parse/,
+  ],
+  ["nests too deeply", BARE_SERVER + elseIfChain(300), /^bad\.js:\d+:\d+ .*limit of about 250 levels/],
   ["is Latin-1", Buffer.from(`// Grüße\n${BARE_SERVER}`, "latin1"), /^bad\.js:1:1 .*not UTF-8/],
   ["is UTF-16", Buffer.from(`\uFEFF${BARE_SERVER}`, "utf16le"), /^bad\.js:1:1 .*not UTF-8/],
   ["is too large", BARE_SERVER + "run();\n".repeat(400_000), /^bad\.js:1:1 .*limit of 2 MB/],
@@ -34,6 +45,16 @@ test.each([
   expect(stderr).toMatch(message);
   expect(fs.readFileSync(path.join(project, "bad.js")).equals(Buffer.from(content))).toBe(true);
   expect(readFile(project, "index.js")).toContain("hardenServer");
+});
+
+test.each([
+  ["a top-level return", `${COMMONJS_SERVER}if (done) return;\n`],
+  ["240 branches of else if", BARE_SERVER + elseIfChain(240)],
+  ["a sum of 20,000 terms", `${BARE_SERVER}x = ${Array(20_000).fill("a").join(" + ")};`],
+])("a file with %s is migrated", (_, content) => {
+  expect(readFile(migrate(makeProject({ "package.json": "{}", "a.js": content })), "a.js")).toContain(
+    "hardenServer(",
+  );
 });
 
 test("such files are no obstacle where they have nothing to do with MCP", () => {

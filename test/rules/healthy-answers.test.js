@@ -131,6 +131,16 @@ describe("a failure is found behind", () => {
     expect(isFixed(code, { files: { "say.ts": helper } })).toBe(true);
   });
 
+  test.each([
+    ['import { withExtras as say } from "./say.cjs";'],
+    ['const { withExtras: say } = require("./say.cjs");'],
+    ['const say = require("./say.cjs").withExtras;'],
+  ])("a helper that is renamed by %s", (line) => {
+    const files = { "say.cjs": `exports.withExtras = (text) => (${BUILD});` };
+    const code = `${line}\nasync function run() { ${caught("return say(`Error: ${e}`);")} }`;
+    expect(isFixed(code, { files })).toBe(true);
+  });
+
   test("the second callback of then", () => {
     const code = tool(`return go().then(show, (e) => { ${reply("e.message")} });`);
     expect(runCheck("require-is-error", code).output).toContain("failure(e, ");

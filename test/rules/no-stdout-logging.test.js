@@ -14,6 +14,9 @@ const verdicts = (code, options) => run(code, options).findings.map((text) => te
 describe("in the server's own file", () => {
   test.each([
     [`${LOG} ${CONNECT}`, "print fix"],
+    [`declare global { var console: Console } ${LOG} ${CONNECT}`, "print fix"],
+    [`declare const console: Console; ${LOG} ${CONNECT}`, "print fix"],
+    [`interface console {} ${LOG} ${CONNECT}`, "print fix"],
     [`async function main() { ${CONNECT} console.info("ready"); } main();`, "print fix"],
     [`server.connect(new StdioServerTransport()).then(() => { ${LOG} });`, "print fix"],
     [`if (http) { ${LOG} listen(); } else { ${LOG} ${CONNECT} }`, "print fix"],

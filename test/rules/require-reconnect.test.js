@@ -509,3 +509,11 @@ describe("leaves alone", () => {
     expect(check(body, { dependencies: { ...SDK, redis: "^3.1.2" } }).findings).toEqual([]);
   });
 });
+
+test("a client that is handed to a file that does not parse is not wired without asking", () => {
+  const body = `import { setUp } from "./set-up.js"; const db = new pg.Client(url); await db.connect(); await setUp(db);`;
+  const findings = (rest) =>
+    check(body, { files: { "set-up.js": `export const setUp = (db) => db; ${rest}` } }).findings;
+  expect(findings("")).toEqual(["crashes fix"]);
+  expect(findings("const = 1;")).toEqual(["crashes suggestion"]);
+});

@@ -31,7 +31,8 @@ export function runCheck(
     }
     const analyse = (text) => {
       const file = parseAs(path.join(root, name), text);
-      return { file, findings: findingsOf(check, file, { strict, wrappers }) };
+      const found = findingsOf([check], file, () => ({ strict, wrappers }));
+      return { file, findings: found.map(({ finding }) => finding) };
     };
     const { file, findings } = analyse(code);
     const commonjs = !!isCommonJs(file);

@@ -51,7 +51,9 @@ export function obstacleTo(usage: Usage, factory: string): Obstacle | undefined 
 }
 
 function doubtAbout(usage: Usage): string | undefined {
-  const { shape } = usage;
+  const { shape, unreadCall } = usage;
+  if (unreadCall)
+    return `The call at ${placeOf(unreadCall, usage)} leads into a file that does not parse. Check that it sets no session state`;
   if (shape.hasOwnProtocol)
     return 'Send any login or subscription from an on("open") listener, so that each new socket repeats it, and send without testing readyState';
   if (shape.heals !== "pool" && reconnectsInCatch(usage))

@@ -6,7 +6,8 @@ import { definitionsOf } from "../syntax/definitions.ts";
 import { keyOf, stringOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
-import { functionOf, isRuntimeCall } from "../values/expressions.ts";
+import { functionOf, isRuntimeCall, valuesOf } from "../values/expressions.ts";
+import { UNPARSED_MODULE } from "../values/value.ts";
 import { usesOf } from "../values/variables.ts";
 import { entryHolderOf, holderOf, type Holder } from "./holders.ts";
 import { ADDS_LISTENER, type ClientShape } from "./shapes.ts";
@@ -27,6 +28,8 @@ export interface Usage {
   readonly returnedFrom: Set<FunctionNode>;
   /** It reaches code that cannot be seen from here. */
   escapes: boolean;
+  /** A call that hands it to a file of the project that does not parse. */
+  unreadCall?: Node;
 }
 
 /** `arrival` is a call in another file that gives this client. */
@@ -65,6 +68,8 @@ export function usageOf(
     const parameter = functionOf(call.callee)?.params[call.arguments.indexOf(argument as Ast.Expression)];
     if (parameter?.type === "Identifier") return hold(parameter);
     usage.escapes = true;
+    if (valuesOf(call.callee).some((value) => value.kind === "external" && value.module === UNPARSED_MODULE))
+      usage.unreadCall = call;
     if (entryHolderOf(call)) hold(call);
   }
 

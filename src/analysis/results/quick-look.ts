@@ -11,7 +11,8 @@ const RETURNED_CALL =
 const DEFINED_NAME =
   /(?:function |const |let |var | as |exports(?:\.| = \{ )|^[ \t]{1,4}(?:[a-z]+ )*)([\w$]+)(?: ?[(<=}]|[:,])/gm;
 const FUNCTION_NAME = /(?:function|const) ([\w$]+)/g;
-const RENAMED = /(?:as|import) ([\w$]+)/g;
+const RENAMED =
+  /(?:\b(?:as|import)\s+|: (?=[\w$]+[^{}()]{0,200}\} = require\()|\b(?:const|let|var) (?=[\w$]+ = require\())([\w$]+)/g;
 const FORWARDS = /export (?:\*|\{[^}]*\} from)|module\.exports|class \w+[^{]* extends /;
 /** Every class and object has these, so they say nothing about which helper is meant. */
 const COMMON_NAME =

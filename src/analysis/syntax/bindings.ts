@@ -3,7 +3,7 @@ import { addTo, memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { definitionsOf, type Definition, type Variable } from "./definitions.ts";
 import { unwrap, withWrappers } from "./expressions.ts";
-import { fileOf, type Node } from "./tree.ts";
+import { ancestorsOf, fileOf, type Node } from "./tree.ts";
 
 export type { Variable };
 
@@ -63,7 +63,17 @@ export function definitionOf(node: Node): Definition | undefined {
 /** Whether a node is the global of that name, such as `process`, and not a variable that shadows it. */
 export function isGlobal(node: Node, name: string): boolean {
   const inner = unwrap(node);
-  return inner.type === "Identifier" && inner.name === name && !variableOf(inner);
+  if (inner.type !== "Identifier" || inner.name !== name) return false;
+  const variable = variableOf(inner);
+  return !variable || definitionsOf(variable).every(onlyDescribes);
+}
+
+/** `declare const process: Process` and `interface Console {}` make nothing. */
+function onlyDescribes({ node }: Definition): boolean {
+  return (
+    /^TS(?:Interface|TypeAlias)Declaration$/.test(node.type) ||
+    [node, ...ancestorsOf(node)].some((around) => "declare" in around && around.declare)
+  );
 }
 
 /** Each identifier through which a variable is given a value, its declaration included. */

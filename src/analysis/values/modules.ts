@@ -7,7 +7,7 @@ import type { Node } from "../syntax/tree.ts";
 import { valuesOf } from "./expressions.ts";
 import { membersOf } from "./members.ts";
 import { valuesOfTypeVariable } from "./types.ts";
-import { isRuntimeSpecifier, RUNTIME_PACKAGE, type Value } from "./value.ts";
+import { isRuntimeSpecifier, RUNTIME_PACKAGE, UNPARSED_MODULE, type Value } from "./value.ts";
 import { valuesOfVariable } from "./variables.ts";
 
 /** The namespace that an import specifier stands for. */
@@ -15,6 +15,8 @@ export function moduleValuesOf(importer: SourceFile, specifier: string): Value[]
   if (isRuntimeSpecifier(specifier)) return [{ kind: "external", module: RUNTIME_PACKAGE, path: "" }];
   const file = importer.host.load(specifier, importer.path);
   if (file) return [{ kind: "module", file }];
+  if (importer.host.peek(specifier, importer.path))
+    return [{ kind: "external", module: UNPARSED_MODULE, path: "" }];
   return specifier.startsWith(".") ? [] : [{ kind: "external", module: dependencyName(specifier), path: "" }];
 }
 

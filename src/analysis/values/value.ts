@@ -28,6 +28,9 @@ export type Value =
 /** The runtime as a package. Every `External` from the runtime has this module, whichever copy is imported. */
 export const RUNTIME_PACKAGE = "mcp-harden/runtime";
 
+/** The module of an `External` that comes from a file of the project that does not parse. */
+export const UNPARSED_MODULE = "\0unparsed";
+
 export function isRuntimeSpecifier(specifier: string): boolean {
   return /(?:^|\/)mcp-harden(?:\.[cm]?[jt]s|\/runtime)?$/.test(specifier);
 }
