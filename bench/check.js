@@ -6,7 +6,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { globSync } from "tinyglobby";
 import { writeProject, writeServerOfTools } from "./generated-project.js";
-import { scratchFolder, timeProcess } from "./measure.js";
+import { interleave, median, ratioTable, scratchFolder, timeProcess } from "./measure.js";
 
 const ROOT = path.resolve(import.meta.dirname, "..");
 const CLI = path.join(ROOT, "dist/cli.js");
@@ -15,23 +15,22 @@ const tool = (name) => path.join(ROOT, "node_modules/.bin", name);
 const scratch = scratchFolder();
 const inScratch = (name) => path.join(scratch, name);
 
-const measure = (cwd, args) => timeProcess([process.execPath, ...args], cwd);
+const measure = (cwd, args, status) => timeProcess([process.execPath, ...args], cwd, status);
+const FINDINGS_OR_NONE = [0, 1];
 
-/** Runs two commands in turn, and prints each one's median. */
-function compare(title, ours, peer, rounds = ROUNDS) {
-  const runs = Array.from({ length: rounds }, () => [ours(), peer()]);
-  const [a, b] = [0, 1].map(
-    (side) => runs.map((run) => run[side]).sort((x, y) => x.seconds - y.seconds)[rounds >> 1],
-  );
-  const shown = ({ seconds, megabytes }) => `${seconds.toFixed(2)} s, ${megabytes.toFixed(0)} MB`;
-  const ratio = Math.max(a.seconds / b.seconds, b.seconds / a.seconds).toFixed(1);
-  console.log(
-    `${title}: ${shown(a)} and ${shown(b)}, ${ratio} times ${a.seconds < b.seconds ? "less" : "more"}`,
-  );
-  return [a, b];
+/** A row of `ratioTable`, with the last run of each side. */
+async function compare({ what, beside, goal, rounds = ROUNDS }, ours, peer) {
+  const runs = await interleave({ ours, peer }, { rounds });
+  const middle = (side, figure) => median(runs.map((run) => run[side][figure]));
+  const shown = (side) =>
+    `${middle(side, "seconds").toFixed(2)} s, ${middle(side, "megabytes").toFixed(0)} MB`;
+  const ratio = middle("ours", "seconds") / middle("peer", "seconds");
+  return { what, beside, goal, ratio, ours: shown("ours"), theirs: shown("peer"), last: runs.at(-1) };
 }
 
-const check = (cwd, ...args) => measure(cwd, [CLI, "check", "--strict", "--format", "json", ...args]);
+const check = (cwd, ...args) =>
+  measure(cwd, [CLI, "check", "--strict", "--format", "json", ...args], FINDINGS_OR_NONE);
+const dryRun = (cwd, ...files) => measure(cwd, [CLI, "--dry-run", ...files]);
 const findingsIn = ({ stdout }) =>
   JSON.parse(stdout).flatMap(({ messages }) =>
     messages.filter(({ ruleId }) => ruleId?.startsWith("mcp-harden/require")),
@@ -46,7 +45,7 @@ function sourceFilesOf(project) {
   return globSync("**/*.{js,mjs,cjs,jsx,ts,tsx}", { cwd: project, ignore });
 }
 
-function besideEslint(project, files) {
+async function besideEslint(project, files) {
   const config = inScratch("eslint.config.mjs");
   const url = (file) => JSON.stringify(pathToFileURL(path.join(ROOT, file)).href);
   fs.writeFileSync(
@@ -55,12 +54,14 @@ function besideEslint(project, files) {
     import harden from ${url("dist/eslint-plugin.js")};
     export default [{ files: ["**/*.{js,mjs,cjs,jsx,ts,mts,cts,tsx}"], languageOptions: { parser } }, harden.configs.strict];`,
   );
-  const [ours, eslint] = compare(
-    `check of ${files.length} files, and ESLint with the same rules`,
+  const row = await compare(
+    { what: `check of ${files.length} files`, beside: "ESLint with the same rules", goal: 0.1 },
     () => check(project, ...files),
-    () => measure(project, [tool("eslint"), "--config", config, "--format", "json", ...files]),
+    () =>
+      measure(project, [tool("eslint"), "--config", config, "--format", "json", ...files], FINDINGS_OR_NONE),
   );
-  assert.equal(findingsIn(ours).length, findingsIn(eslint).length);
+  assert.equal(findingsIn(row.last.ours).length, findingsIn(row.last.peer).length);
+  return row;
 }
 
 function besideJscodeshift(project, files) {
@@ -71,40 +72,37 @@ function besideJscodeshift(project, files) {
     "--no-babel",
     "--run-in-band",
   ];
-  compare(
-    "dry migration of them, and a jscodeshift transform that only wraps",
-    () => measure(project, [CLI, "--dry-run", ...files]),
+  return compare(
+    { what: "their dry migration", beside: "a jscodeshift transform that only wraps", goal: 0.2 },
+    () => dryRun(project, ...files),
     () => measure(project, [tool("jscodeshift"), ...peer, "--dry", ...files]),
   );
 }
 
-function growth() {
-  const [small, large, few, many] = [
-    writeProject(inScratch("small"), 1000),
-    writeProject(inScratch("large"), 10_000),
-    writeServerOfTools(inScratch("few"), 100),
-    writeServerOfTools(inScratch("many"), 1000),
-  ];
+async function growth() {
   const one = writeServerOfTools(inScratch("one"), 10);
-  compare(
-    "check of one file, and node -e 0",
-    () => check(one, "index.ts"),
-    () => measure(one, ["-e", "0"]),
-    15,
-  );
-  compare(
-    "check of 10,000 files, and of 1,000",
-    () => check(large),
-    () => check(small),
-  );
-  const dryRun = (cwd) => () => measure(cwd, [CLI, "--dry-run"]);
-  compare("dry migration of 10,000 files, and of 1,000", dryRun(large), dryRun(small));
-  compare("dry migration of 1,000 handlers in one file, and of 100", dryRun(many), dryRun(few));
+  const projects = [10_000, 1000].map((files) => writeProject(inScratch(`files-${files}`), files));
+  const servers = [1000, 100].map((tools) => writeServerOfTools(inScratch(`tools-${tools}`), tools));
+  const tenfold = (what, run, [large, small]) =>
+    compare(
+      { what, beside: "a tenth of them", goal: 12 },
+      () => run(large),
+      () => run(small),
+    );
+  return [
+    await compare(
+      { what: "check of one file", beside: "node -e 0", goal: 5, rounds: 15 },
+      () => check(one, "index.ts"),
+      () => measure(one, ["-e", "0"]),
+    ),
+    await tenfold("check of 10,000 files", check, projects),
+    await tenfold("their dry migration", dryRun, projects),
+    await tenfold("dry migration of 1,000 handlers in one file", dryRun, servers),
+  ];
 }
 
-const project = process.argv[2] ? fs.realpathSync(process.argv[2]) : writeProject(inScratch("1000"), 1000);
+const [folder] = process.argv.slice(2);
+const project = folder ? fs.realpathSync(folder) : writeProject(inScratch("1000"), 1000);
 const files = sourceFilesOf(project);
-besideEslint(project, files);
-besideJscodeshift(project, files);
-
-if (!process.argv[2]) growth();
+const rows = [await besideEslint(project, files), await besideJscodeshift(project, files)];
+console.log(ratioTable(folder ? rows : [...rows, ...(await growth())]));

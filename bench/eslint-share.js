@@ -8,8 +8,9 @@ import { median, ratioTable, scratchFolder } from "./measure.js";
 
 const [folder, role] = process.argv.slice(2);
 
-/** One whole run in this process. The rules' own time is taken too, as whole runs differ by more than the goal. */
-async function lint(withPlugin) {
+/** One whole run in this process, "with" or "without" the plugin, or "timed" rule by rule, which slows it. */
+async function lint() {
+  const withPlugin = role !== "without";
   const { ESLint } = await import("eslint");
   const { default: tseslint } = await import("typescript-eslint");
   const config = [...tseslint.configs.recommended];
@@ -17,7 +18,12 @@ async function lint(withPlugin) {
   if (withPlugin) config.push((await import("../dist/eslint-plugin.js")).default.configs.strict);
   const loadMs = performance.now() - loadStart;
 
-  const eslint = new ESLint({ cwd: folder, overrideConfigFile: true, overrideConfig: config, stats: true });
+  const eslint = new ESLint({
+    cwd: folder,
+    overrideConfigFile: true,
+    overrideConfig: config,
+    stats: role === "timed",
+  });
   const ruleMs = (await eslint.lintFiles("."))
     .flatMap(({ stats }) => stats?.times.passes.flatMap(({ rules = {} }) => Object.entries(rules)) ?? [])
     .reduce((sum, [name, { total }]) => sum + (name.startsWith("mcp-harden/") ? total : 0), 0);
@@ -32,7 +38,7 @@ async function compare(project) {
   for (let round = 0; round < Number(process.env.ROUNDS ?? 3); round++) {
     // At the same time, since a machine's speed drifts by more than the goal from one run to the next.
     const [withPlugin, without] = await Promise.all(["with", "without"].map(sample));
-    rounds.push({ with: withPlugin, without });
+    rounds.push({ with: withPlugin, without, timed: await sample("timed") });
   }
   const row = (what, added, base) => {
     const [ours, theirs] = [added, base].map((pick) => median(rounds.map(pick)));
@@ -49,8 +55,8 @@ async function compare(project) {
     ratioTable([
       row(
         "time in the plugin, loading included",
-        (run) => run.with.inside,
-        (run) => run.with.clock - run.with.inside,
+        (run) => run.timed.inside,
+        (run) => run.without.clock,
       ),
       row(
         "CPU added to the process",
@@ -61,7 +67,7 @@ async function compare(project) {
   );
 }
 
-if (role) console.log(JSON.stringify(await lint(role === "with")));
+if (role) console.log(JSON.stringify(await lint()));
 else if (folder) await compare(path.resolve(folder));
 else {
   const scratch = scratchFolder();

@@ -17,6 +17,20 @@ const tool = (
   });
 `;
 
+const toolWithHelpers = (
+  name,
+) => `  server.registerTool("${name}", { inputSchema: { id: z.number() } }, async ({ id }) => {
+    if (id < 0) return say("Error: the id is negative");
+    try {
+      return say(JSON.stringify([...total_0(await (await fetch(\`https://example.com/\${id}\`)).json())]));
+    } catch (error) {
+      return say(\`Lookup failed: \${String(error)}\`);
+    }
+  });
+`;
+
+const SAY = 'export const say = (text: string) => ({ content: [{ type: "text" as const, text }] });\n';
+
 const plainFunction = (
   name,
 ) => `export function ${name}(rows: { key: string; amount: number }[]): Map<string, number> {
@@ -49,14 +63,23 @@ export function writeServerOfTools(project, tools) {
   return project;
 }
 
-/** A package of files of about 5 KB, of which one in five registers tools. */
+function toolsFile(index) {
+  const [helpers, make] =
+    index % 10 === 0
+      ? ["", tool]
+      : [
+          `import { say } from "../say.js";\nimport { total_0 } from "./file${index - 1}.js";\n`,
+          toolWithHelpers,
+        ];
+  return `${IMPORTS}${helpers}\nexport function register(server: McpServer): void {\n${repeated(12, make, `tool_${index}`)}}\n`;
+}
+
+/** A package of files of about 5 KB. One in five registers tools, half of them with helpers from other files. */
 export function writeProject(project, files) {
   writeServerOfTools(project, 1);
-  for (let index = 1; index < files; index++) {
-    const text =
-      index % 5 === 0
-        ? `${IMPORTS}\nexport function register(server: McpServer): void {\n${repeated(12, tool, `tool_${index}`)}}\n`
-        : repeated(17, plainFunction, "total");
+  write(project, "src/say.ts", SAY);
+  for (let index = 2; index < files; index++) {
+    const text = index % 5 === 0 ? toolsFile(index) : repeated(17, plainFunction, "total");
     write(project, `src/area${Math.floor(index / 50)}/file${index}.ts`, text);
   }
   return project;

@@ -12,13 +12,15 @@ export function scratchFolder() {
 }
 
 /** A whole process's CPU time and peak memory, which other work on the machine disturbs less than the clock. */
-export function timeProcess(command, cwd) {
-  const { stdout, stderr, error } = spawnSync("/usr/bin/time", ["-f", "%U %S %M", ...command], {
+export function timeProcess(command, cwd, expectedStatus = [0]) {
+  const { stdout, stderr, status, error } = spawnSync("/usr/bin/time", ["-f", "%U %S %M", ...command], {
     cwd,
     encoding: "utf8",
     maxBuffer: Infinity,
   });
   if (error) throw error;
+  // A crash is quick, and would look like a win.
+  if (!expectedStatus.includes(status)) throw new Error(`${command[1]} exited with ${status}:\n${stderr}`);
   const [user, system, kilobytes] = stderr.trimEnd().split("\n").at(-1).split(" ").map(Number);
   return { seconds: user + system, megabytes: kilobytes / 1024, stdout };
 }
@@ -55,7 +57,7 @@ export function ratioTable(rows) {
       beside,
       ours,
       theirs,
-      ratio.toFixed(2),
+      ratio.toFixed(ratio < 0.3 ? 3 : 2),
       `≤ ${goal}`,
       ratio <= goal ? "yes" : "no",
     ]),

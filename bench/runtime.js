@@ -7,12 +7,14 @@ const ROUNDS = Number(process.env.ROUNDS ?? 30);
 const ARGS = { id: 7, query: "open orders of last week" };
 const PEERS = [
   ["cockatiel", "cockatiel + pino", 0.5],
+  ["leanCockatiel", "the same with abortOnReturn off", 0.5],
   ["opossum", "opossum + pino", 1],
   ["sentry", "Sentry's MCP wrapper", 0.125],
 ];
 const SCENARIOS = {
   success: { what: "added to a successful stdio call", tool: "find", calls: 1000, peers: PEERS },
   failure: { what: "a failing call", tool: "fail", calls: 1000 },
+  bug: { what: "a call that hits a bug", tool: "crash", calls: 1000 },
   arguments: {
     what: "100 KB of arguments",
     tool: "find",
@@ -28,7 +30,7 @@ const SCENARIOS = {
 async function cpuPerCall(server, { tool, calls, args = ARGS }) {
   const before = await server.usage();
   for (let done = 0; done < calls; done++) {
-    assert.equal((await server.call(tool, args)).isError === true, tool === "fail");
+    assert.equal((await server.call(tool, args)).isError === true, tool === "fail" || tool === "crash");
   }
   return ((await server.usage()).cpu - before.cpu) / calls;
 }

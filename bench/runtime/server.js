@@ -25,6 +25,7 @@ const TOOLS = {
   fail: async ({ id }) => {
     throw new Error(`No order ${id}`);
   },
+  crash: async ({ order }) => text(order.name),
   read: async () => text(MEGABYTE),
   spin: async ({ id }) => {
     for (let step = 0; step < 1000; step++) await step;

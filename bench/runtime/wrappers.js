@@ -26,6 +26,15 @@ async function withPino(protect) {
   return { ...unchanged, handler };
 }
 
+async function withCockatiel(options) {
+  const { ExponentialBackoff, handleAll, retry, timeout, TimeoutStrategy, wrap } = await import("cockatiel");
+  const policy = wrap(
+    retry(handleAll, { maxAttempts: 2, backoff: new ExponentialBackoff() }),
+    timeout(TIMEOUT_MS, { strategy: TimeoutStrategy.Aggressive, ...options }),
+  );
+  return withPino((handler) => (args, extra) => policy.execute(() => handler(args, extra), extra.signal));
+}
+
 export const WRAPPERS = {
   bare: () => unchanged,
 
@@ -46,15 +55,9 @@ export const WRAPPERS = {
     };
   },
 
-  async cockatiel() {
-    const { ExponentialBackoff, handleAll, retry, timeout, TimeoutStrategy, wrap } =
-      await import("cockatiel");
-    const policy = wrap(
-      retry(handleAll, { maxAttempts: 2, backoff: new ExponentialBackoff() }),
-      timeout(TIMEOUT_MS, TimeoutStrategy.Aggressive),
-    );
-    return withPino((handler) => (args, extra) => policy.execute(() => handler(args, extra), extra.signal));
-  },
+  cockatiel: () => withCockatiel({}),
+  /** By default it aborts a signal after every success, which is much of its cost. */
+  leanCockatiel: () => withCockatiel({ abortOnReturn: false }),
 
   async opossum() {
     const { default: CircuitBreaker } = await import("opossum");
