@@ -146,3 +146,30 @@ describe("a failure is found behind", () => {
     expect(runCheck("require-is-error", code).output).toContain("failure(e, ");
   });
 });
+
+describe("a report on what was looked up", () => {
+  const after = (condition, text) => tool(`const r = await go(); if (${condition}) ${reply(text)} return r;`);
+
+  test.each([
+    ["!r.length", '"未检测到异常。"'],
+    ["!r.length", '"检查完成没有错误"'],
+    ["!r.length", '"暂无异常"'],
+    ["r.total", "`共发现 ${r.total} 个错误：${r.list}`"],
+    ["r", "`最近的错误：${r}`"],
+    ["r.length > 0", "`Invalid indexes:\\n${r}`"],
+    ["r.length", "`Failed: ${r.length}, passed: ${passed}`"],
+    ["r.exitCode !== 0", "`Tests failed:\\n${r.stdout}`"],
+    ["args.on", '"Error tracking enabled"'],
+    ["r", "`Error logging is now ${r}`"],
+  ])("is not fixed: if (%s) %s", (condition, text) => expect(isFixed(after(condition, text))).toBe(false));
+
+  test.each([
+    ["!r", '"未知错误"'],
+    ["!r", "`无法连接数据库错误：${args.url}`"],
+    ["r.length > 0", '"Error: the name is taken"'],
+    ["r.exitCode !== 0", "`Clone failed: ${r.stderr}`"],
+    ["!r", "`Error tracking the parcel ${args.id}`"],
+  ])("differs from a failure: if (%s) %s", (condition, text) =>
+    expect(isFixed(after(condition, text))).toBe(true),
+  );
+});

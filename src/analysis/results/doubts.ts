@@ -14,11 +14,13 @@ import {
   JUDGES,
   NAMES_A_STATE,
   openingOf,
+  SAYS_LIST_OF_ERRORS,
   SAYS_NOT_ONLY_FAILURE,
   SAYS_NOTHING_MATCHED,
   SAYS_VERDICT,
   SAYS_WHAT_WAS_TRIED,
   TESTS_A_STATE,
+  TESTS_FOR_ITEMS,
   TESTS_FOR_LACK,
   TESTS_FOR_SOME_FAILED,
   VALIDATES,
@@ -29,7 +31,8 @@ export function mayBeAnswer(site: ReturnSite, text: Text, isOutright: boolean): 
   // In "Error clearing the cache: …" the first clause only names what was tried.
   const rest = isOutright ? text.words.replace(/^(?:(?! but |成功|성공)[^:.,;(\n])*/, "") : text.words;
   if (text.isAppended || SAYS_NOT_ONLY_FAILURE.test(rest) || isVerdict(site, text, isOutright)) return true;
-  if (site.caught) return holdsSecondAttempt(site) || (!isOutright && holdsOutput(site));
+  if (!isOutright && holdsOutput(site)) return true;
+  if (site.caught) return holdsSecondAttempt(site);
   return SAYS_NOTHING_MATCHED.test(rest) || reportsOnWork(site, text) || isErrorAsData(site, text);
 }
 
@@ -50,9 +53,9 @@ function holdsSecondAttempt({ node, caught }: ReturnSite): boolean {
   );
 }
 
-/** `diff` and `grep` exit non-zero with their answer, which then comes as a part of the error. */
+/** `diff`, `grep` and test runners exit non-zero with their answer, which may come as a part of the error. */
 function holdsOutput({ node, caught }: ReturnSite): boolean {
-  const parts = caught ? partsBehind(node, caught.node) : [];
+  const parts = caught ? partsBehind(node, caught.node) : ownNodesOf(node);
   return parts.some(
     (part) => part.type === "MemberExpression" && /^(?:stdout|output|partial)/.test(keyOf(part) ?? ""),
   );
@@ -63,8 +66,10 @@ function reportsOnWork(site: ReturnSite, { words }: Text): boolean {
   const condition = site.guard?.test ? textOf(site.guard.test) : "";
   if (condition && !TESTS_FOR_LACK.test(condition) && FETCHES_ERRORS.test(purposeOf(site))) return true;
   if (TESTS_A_STATE.test(condition) || isInCaseOfState(site.node)) return true;
+  if (!hasWaited(site)) return false;
+  if (TESTS_FOR_SOME_FAILED.test(condition) || SAYS_LIST_OF_ERRORS.test(words)) return true;
   return (
-    hasWaited(site) && (TESTS_FOR_SOME_FAILED.test(condition) || /^\W*\uFFFC ?(?:of|\/) ?\uFFFC/.test(words))
+    (TESTS_FOR_ITEMS.test(condition) && words.includes(HOLE)) || /^\W*\uFFFC ?(?:of|\/) ?\uFFFC/.test(words)
   );
 }
 

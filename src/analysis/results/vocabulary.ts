@@ -15,10 +15,13 @@ const EAST_ASIAN = "失敗|失败|錯誤|错误|出错|出錯|異常|异常|エ�
 const ERROR_SOURCE =
   "api|http|network|database|db|sql|query|validation|authentication|auth|connection|configuration|internal|unexpected|unknown|server|request|tool|input|graphql";
 
+/** After "Error tracking", these make it the name of a feature and not of something that was tried. */
+const STATE_OF_FEATURE = words("is|was|has been|(?:en|dis)abled|turned|started|stopped");
+
 /** Says outright, in its first words, that the call failed. */
 export const SAYS_FAILED = anyOf(
   `^(?:(?:${ERROR_SOURCE}) ){0,2}(?:${ERROR_NOUN})\\**\\s*[:：!\\]—(]`,
-  `^(?:${ERROR_NOUN}) (?:\\p{L}+ing|while|during|when|occurred|al|ao|lors|beim?|durante|при)(?!\\p{L})`,
+  `^(?:${ERROR_NOUN}) (?:\\p{L}+ing(?! ${STATE_OF_FEATURE})|while|during|when|occurred|al|ao|lors|beim?|durante|при)(?!\\p{L})`,
   "^an? (?:\\w+ )?error (?:has )?(?:occurred|happened)",
   "^something went wrong",
   "^failed to (?!find|locate)",
@@ -68,11 +71,17 @@ export const SAYS_NO_RESULTS = anyOf(
   "(?:find|locate) any\\b",
   "^(?:aucun|keine|nenhum|ningún|nessun|ничего)",
   "^(?:没有|沒有|未找到|未发现|未發現|无错误)",
+  `^[^,.:，。：\\n]{0,24}(?:没有|沒有|[无無]|未)(?:发现|發現|检测到|檢測到|出现|出現|任何)*(?:${EAST_ASIAN})`,
 );
 
 /** The same after a word of failure, as in "Error: no results found". One missing thing may be a real failure. */
 export const SAYS_NOTHING_MATCHED =
   /^\W*no (?:\w+ ){0,2}(?:\w+[^\Wsu]s|data|matching \w+) (?:were )?(?:found|match)/im;
+
+/** Heads a list of errors, as "3 errors:" and "Recent errors:" do, in a script that has no plural. */
+export const SAYS_LIST_OF_ERRORS = anyOf(
+  `^[^:：\\n]{0,24}(?:[\\d\uFFFC] ?[个個条條项項件개건][の의]? ?|(?:最近|最新|以下|历史|歷史)[的の]?)(?:${EAST_ASIAN})`,
+);
 
 const DONE = "created|saved|updated|deleted|sent|written|stored|added|uploaded|applied|committed";
 
@@ -128,6 +137,9 @@ export const NAMES_A_STATE = /(?:status|state|conclusion|phase)$/i;
 /** A condition that counts failures, which come beside other outcomes, or that reads a verdict. */
 export const TESTS_FOR_SOME_FAILED =
   /(?:fail|err|reject|skip)\w*(?:\??\.(?:length|size)|Count)\b|(?:failed|failures|errors) *(?:>|!==? 0)|\.(?:valid|passed|healthy)$/i;
+
+/** A condition that a list has something in it, so that what follows lists it. */
+export const TESTS_FOR_ITEMS = /^[\w$.?]+\.(?:length|size)(?: (?:>|!==?) 0)?$/;
 
 /** The opening of a text, without the brackets, bullets, emphasis and crosses in front of it. */
 export function openingOf(text: string): string {
