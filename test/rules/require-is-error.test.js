@@ -97,6 +97,9 @@ describe("in a guard", () => {
     ["fix", `"Subject is required."`, "!row"],
     ["fix", `"❌ Failed to create the folder"`, "!row"],
     ["fix", `"Fehler: Datei fehlt"`, "!row"],
+    ["fix", `"✗ Failed to open the file"`, "!row"],
+    ["fix", `"订单号不能为空，请先查询"`, "!row"],
+    ["suggestion", `"该列不能为空"`, "!(await describe(row)).nullable"],
     ["fix", `JSON.stringify({ success: false, error: "No such story" })`, "!row"],
     ["suggestion", `"Build not found"`, "!row"],
     ["suggestion", `"A second factor is required for this account."`, "row.mfa"],
@@ -114,6 +117,23 @@ describe("in a guard", () => {
   ])("%s for %s", (outcome, text, condition) =>
     expect(outcomeOf(inGuard(result(text), condition))).toBe(outcome),
   );
+
+  test.each([
+    ["suggestion", "r.success", "`Part not found: ${id}`"],
+    ["suggestion", "r.ok && r.part", "`Invalid part number: ${id}`"],
+    ["nothing", "r.success", `"No parts found"`],
+    ["nothing", "r.cached", "`Part not found: ${id}`"],
+  ])("%s after a return under %s: %s", (outcome, condition, text) => {
+    const code = `async function f(id) { const r = await go(); if (${condition}) return r.part; return ${result(text)}; }`;
+    expect(outcomeOf(code)).toBe(outcome);
+  });
+
+  test("a text that is chosen by the outcome", () => {
+    const code = (name) =>
+      `async function ${name}() { const r = await go(); return ${result("r.success ? r.message : `Failed: ${r.message}`")}; }`;
+    expect(run(code("move")).findings).toEqual(["1 mixed"]);
+    expect(run(code("validate")).findings).toEqual([]);
+  });
 
   test("text that a guard appends is only suggested", () => {
     const code = (end) =>

@@ -1,14 +1,17 @@
 import { calleeNameOf, propertyOf } from "../syntax/expressions.ts";
+import { canComplete } from "../syntax/functions.ts";
+import { countLeading } from "../syntax/positions.ts";
 import { textOf } from "../syntax/tree.ts";
 import { mayBeAnswer, mayBeEmptyAnswer } from "./doubts.ts";
 import type { Reply } from "./replies.ts";
-import { isPerItem, type ReturnSite } from "./return-sites.ts";
+import { isPerItem, purposeOf, type ReturnSite } from "./return-sites.ts";
 import { partsBehind, usesError } from "./sources.ts";
 import { HOLE, textsOf, type Text } from "./texts.ts";
 import {
   FAILURE_KEY,
   firstClauseOf,
   HINTS_AT_FAILURE,
+  JUDGES,
   NAMES_FAILURE,
   openingOf,
   SAYS_FAILED,
@@ -16,6 +19,7 @@ import {
   SAYS_REFUSED,
   TESTS_FOR_FAILURE,
   TESTS_FOR_LACK,
+  TESTS_FOR_SUCCESS,
 } from "./vocabulary.ts";
 
 /** How sure it is that a reply reports a failure. Only "certain" is ever fixed without asking. */
@@ -55,11 +59,24 @@ function judge(site: ReturnSite, replies: readonly Reply[]): Verdict | undefined
 
   const certainties = texts.map((text) => certaintyOf(site, text));
   if (certainties.includes(undefined)) {
-    const isMixed = site.caught ? certainties.some(Boolean) : certainties.includes("certain");
+    const isMixed =
+      site.caught || choosesByOutcome(site, replies)
+        ? certainties.some(Boolean)
+        : certainties.includes("certain");
     return isMixed ? { kind: "mixed", certainty: "likely" } : undefined;
   }
   const isCertain = !certainties.includes("likely") && !replies.some((reply) => hasMoreThanText(site, reply));
   return { kind: "failure", certainty: isCertain ? "certain" : "likely" };
+}
+
+/** The text is `result.success ? … : …`, in a tool for which a failure is not the verdict. */
+function choosesByOutcome(site: ReturnSite, replies: readonly Reply[]): boolean {
+  const choice = replies[0]?.texts[0]?.node;
+  return (
+    choice?.type === "ConditionalExpression" &&
+    TESTS_FOR_SUCCESS.test(textOf(choice.test).replace(/^!/, "")) &&
+    !JUDGES.test(purposeOf(site))
+  );
 }
 
 function certaintyOf(site: ReturnSite, text: Text): Certainty | undefined {
@@ -80,12 +97,25 @@ function evidenceInWords(site: ReturnSite, words: string): Evidence {
     isRefusal || HINTS_AT_FAILURE.test(site.caught ? words.slice(0, 200) : firstSentenceOf(words));
   if (site.caught) return evidenceInCatch(site, words, hints);
   if (isRefusal && site.guard) return refusesRequest(site, opening) ? "refusal" : "hint";
-  return site.guard && (hints || testsForFailure(site)) ? "hint" : undefined;
+  if (!site.guard) return hints && followsSuccess(site) ? "hint" : undefined;
+  return hints || testsForFailure(site) ? "hint" : undefined;
+}
+
+/** The return straight after `if (result.success) return …`, which is an `else` in all but name. */
+function followsSuccess({ node: { parent: statement } }: ReturnSite): boolean {
+  if (statement?.type !== "ReturnStatement" || statement.parent.type !== "BlockStatement") return false;
+  const { body } = statement.parent;
+  const before = body[countLeading(body, ({ end }) => end <= statement.start) - 1];
+  return (
+    before?.type === "IfStatement" &&
+    TESTS_FOR_SUCCESS.test(textOf(before.test)) &&
+    !canComplete(before.consequent)
+  );
 }
 
 function refusesRequest(site: ReturnSite, opening: string): boolean {
   if (!TESTS_FOR_LACK.test(conditionOf(site) ?? "!")) return false;
-  if (!/ (?:is|are) required\b/.test(opening)) return true;
+  if (!/ (?:is|are) required\b|不能[为為]空/.test(opening)) return true;
   // "A visa is required" is an answer when it was looked up, and a refusal when an argument is missing.
   const test = site.guard?.test;
   return !!test && !partsBehind(test, site.fn).some(({ type }) => type === "AwaitExpression");

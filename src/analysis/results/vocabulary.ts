@@ -40,6 +40,7 @@ export const SAYS_REFUSED = anyOf(
   "^(?:access denied|permission denied|unauthori[sz]ed|forbidden)\\b",
   "^[^.\\n]{0,60} failed(?: with [^:]{1,30})?:",
   "^(?:无效|無效|無効|缺少)",
+  "^[^,.，。\\n]{0,40}不能[为為]空",
 );
 
 /** Has a word that means failure wherever it stands. */
@@ -125,6 +126,9 @@ export const FAILURE_KEY =
 export const TESTS_FOR_FAILURE =
   /^!\s*[\w$.?]+\.(?:ok|success)$|^[\w$.?]+\.(?:ok|success) ===? false$|^[\w$.?]*\berr(?:or(?:Message)?)?$|===? ["'](?:failed|error)["']|\.status(?:Code)? >= 400/;
 
+/** A condition that an operation worked, so that whatever is returned otherwise is suspect. */
+export const TESTS_FOR_SUCCESS = /^[\w$.?]+\.(?:ok|success)(?: ===? true)?(?:$| &&)/;
+
 /** A condition that is true when something is absent, wrong or out of range. */
 export const TESTS_FOR_LACK = /!|[<>]|\b(?:null|undefined|false|isNaN|typeof|err(?:or)?)\b|===? (?:0|""|'')/;
 
@@ -143,7 +147,7 @@ export const TESTS_FOR_ITEMS = /^[\w$.?]+\.(?:length|size)(?: (?:>|!==?) 0)?$/;
 
 /** The opening of a text, without the brackets, bullets, emphasis and crosses in front of it. */
 export function openingOf(text: string): string {
-  return text.replace(/^[\s[*#>_❌⛔🚫-]+/u, "").slice(0, 160);
+  return text.replace(/^[\s[*#>_❌⛔🚫✗✘✖-]+/u, "").slice(0, 160);
 }
 
 /** What a text says first, after any apology. */
