@@ -254,6 +254,44 @@ async function tool() { return ${result("JSON.stringify(await save())")}; }`;
   });
 });
 
+describe("an error that another file returns as data", () => {
+  const service = (name, fallback) =>
+    `export async function ${name}() { try { return await go(); } catch (e) { return ${fallback}; } }`;
+  const files = {
+    "store.ts": [
+      service("save", "{ success: false, error: e.message }"),
+      service("read", "`Error reading: ${e.message}`"),
+      service("list", "{ rows: [], error: e.message }"),
+      `export async function find() { try { return await go(); } catch (e) { throw e; } }`,
+    ].join("\n"),
+  };
+  const json = result("JSON.stringify(r)");
+  const findingsIn = (body, name = "tool") =>
+    run(
+      `import { save, read, list, find } from "./store.js"; const send = (r) => (${json});
+async function ${name}() { ${body} }
+const dispatch = async () => await ${name}();`,
+      { files },
+    ).findings;
+
+  test.each([
+    `const r = await save(); return ${json};`,
+    `return send(await save());`,
+    `const text = await read(); return ${result("text")};`,
+  ])("is reported once, where it is sent: %s", (body) => expect(findingsIn(body)).toEqual(["2 forwarded"]));
+
+  test.each([
+    `const r = await save(); if (!r.success) throw new Error(r.error); return ${json};`,
+    `const r = await save(); return ${result("JSON.stringify(r)", ", isError: !r.success")};`,
+    `const r = await save(); return ${result("r.id")};`,
+    `return send({ saved: await save() });`,
+    `return send(await list());`,
+    `return send(await find());`,
+  ])("is not reported in: %s", (body) => expect(findingsIn(body)).toEqual([]));
+
+  test("is a probe's answer", () => expect(findingsIn(`return send(await save());`, "ping")).toEqual([]));
+});
+
 describe("plain values", () => {
   const tool = (body) =>
     `import { FastMCP } from "fastmcp";\nnew FastMCP().addTool({ name: "a", execute: async (args) => { ${body} } });`;

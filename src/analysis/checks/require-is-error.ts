@@ -1,10 +1,13 @@
+import path from "node:path";
 import type { Check, Finding } from "../check.ts";
 import { specifiersIn } from "../imports.ts";
 import { memoized } from "../maps.ts";
+import { forwardedBy } from "../results/forwarded.ts";
 import { mayReturnFailure } from "../results/quick-look.ts";
 import { returnSitesIn, type ReturnSite } from "../results/return-sites.ts";
 import { unflaggedAt } from "../results/unflagged.ts";
 import type { SourceFile } from "../source-file.ts";
+import { fileOf } from "../syntax/tree.ts";
 
 export const requireIsError: Check = {
   name: "require-is-error",
@@ -22,6 +25,8 @@ export const requireIsError: Check = {
       "The error is marked on the content item, where no client looks, so this is a success. Give the item type 'text' and put isError: true beside content.",
     mixed:
       "This return serves both success and failure, and both are sent as a success. Set isError from the condition that tells them apart.",
+    forwarded:
+      "A catch in {{file}} returns its error as data, and this return sends that as a success. Test the result and set isError: true, or let the error be thrown.",
     flag: "Mark the result as an error.",
   },
   mayApply: mayReturnFailure,
@@ -30,16 +35,29 @@ export const requireIsError: Check = {
 
 function checkSite(file: SourceFile, site: ReturnSite): Finding | undefined {
   const found = unflaggedAt(site);
-  if (!found) return undefined;
+  if (!found) return checkForwarding(site);
   const { kind, certainty, isPlain, fix } = found;
   const sureOrNot = certainty === "certain" ? "failure" : "likelyFailure";
   const messageId = isPlain && kind !== "mixed" ? "plain" : kind === "failure" ? sureOrNot : kind;
-  const { start, end } = site.node;
-  // From the `return` keyword, which is where a reader and an `eslint-disable-next-line` comment look.
-  const range = [site.node.parent?.type === "ReturnStatement" ? site.node.parent.start : start, end] as const;
+  const range = rangeOfSite(site);
   if (!fix) return { range, messageId };
   if (certainty === "certain" && mayBeMcpPackage(file)) return { range, messageId, fix };
   return { range, messageId, suggestion: { ...fix, messageId: "flag" } };
+}
+
+function checkForwarding(site: ReturnSite): Finding | undefined {
+  const failure = forwardedBy(site);
+  if (!failure) return undefined;
+  return {
+    range: rangeOfSite(site),
+    messageId: "forwarded",
+    data: { file: path.basename(fileOf(failure).path) },
+  };
+}
+
+/** From the `return` keyword, which is where a reader and an `eslint-disable-next-line` comment look. */
+function rangeOfSite({ node: { parent, start, end } }: ReturnSite): Finding["range"] {
+  return [parent?.type === "ReturnStatement" ? parent.start : start, end];
 }
 
 /** Other agent libraries use the same shape of result, and know nothing of `isError`. */

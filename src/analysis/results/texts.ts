@@ -22,14 +22,18 @@ export function textsOf(text: Traced): Text[] {
   const tracer = createTracer(false);
   const appended = appendedJustBefore(text.node).map((node) => partOf(text, node, tracer));
   if (appended.length > 0) return [{ words: appended.join(""), isAppended: true }];
+  return contentsOf(text, tracer).map((found) =>
+    found.node.type === "ObjectExpression"
+      ? dataOf(found, found.node, tracer)
+      : { words: wordsOf(found, tracer) },
+  );
+}
+
+/** The expressions that a text comes from, looking through `JSON.stringify`. */
+export function contentsOf(text: Traced, tracer: Tracer): Traced[] {
   return tracer.originsOf(text).flatMap((origin) => {
-    const { node } = origin;
-    const [data] = isStringify(node) ? node.arguments : [];
-    return (data ? tracer.originsOf({ ...origin, node: data }) : [origin]).map((found) =>
-      found.node.type === "ObjectExpression"
-        ? dataOf(found, found.node, tracer)
-        : { words: wordsOf(found, tracer) },
-    );
+    const [data] = isStringify(origin.node) ? origin.node.arguments : [];
+    return data ? tracer.originsOf({ ...origin, node: data }) : [origin];
   });
 }
 
