@@ -187,6 +187,44 @@ describe("frameworks", () => {
     expect(run(code).findings).toEqual(["3 handler suggestion", "4 handler"]);
   });
 
+  describe("tools that are registered in a loop", () => {
+    const literals = Array.from({ length: 20 }, (_, index) => `{ name: "t${index}", execute: h }`).join(", ");
+    const files = {
+      "lists.ts": `export const plain: Tool[] = [${literals}];
+export const mixed = [${literals}, new Search()];
+export const grown = [${literals}]; grown.push(new Search());
+export const circular = [...circular];`,
+    };
+    const LISTS = `import { plain, mixed, grown, circular } from "./lists.js"; ${FAST}`;
+
+    test.each([
+      ["fix", `for (const t of plain) s.addTool(t);`],
+      ["fix", `[...plain, { name: "a", execute: h }].forEach((t) => s.addTool(t));`],
+      ["suggestion", `for (const t of mixed) s.addTool(t);`],
+      ["suggestion", `for (const t of grown) s.addTool(t);`],
+      ["suggestion", `for (const t of circular) s.addTool(t);`],
+      ["suggestion", `for (const t of [...plain, ...load()]) s.addTool(t);`],
+      ["suggestion", `plain.push(new Search()); for (const t of plain) s.addTool(t);`],
+      ["suggestion", `for (let t of plain) { t = new Search(t); s.addTool(t); }`],
+    ])("%s for %s", (outcome, code) =>
+      expect(run(LISTS + code, { files }).findings).toEqual([`3 handler ${outcome}`]),
+    );
+
+    test.each([
+      ["fix", `({ content: [{ type: "text", text: "a" }] })`],
+      ["suggestion", `({ rows: [] })`],
+    ])("%s on an untyped server, when a handler returns %s", (outcome, returned) => {
+      const tool = { "a.js": `module.exports = { name: "a", handler: async () => ${returned} };` };
+      const code = `const all = [require("./a")];
+exports.add = (server) => { for (const { name, handler } of all) server.registerTool(name, {}, handler); };
+exports.again = (server) => all.forEach((t) => server.registerTool(t.name, {}, t.handler));`;
+      expect(run(code, { name: "tools.js", files: { ...withSdk, ...tool } }).findings).toEqual([
+        `2 handler ${outcome}`,
+        `3 handler ${outcome}`,
+      ]);
+    });
+  });
+
   test("mcp-handler", () => {
     const code = `import { createMcpHandler } from "mcp-handler";
 export const GET = createMcpHandler((server) => {

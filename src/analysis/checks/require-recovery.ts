@@ -16,6 +16,8 @@ import { calleeNameOf, keyOf, stringOf, unwrap } from "../syntax/expressions.ts"
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, textOf, type Node } from "../syntax/tree.ts";
 import { isRuntime, isRuntimeCall, valuesOf } from "../values/expressions.ts";
+import { valuesInLoop } from "../values/loops.ts";
+import type { Value } from "../values/value.ts";
 
 export const requireRecovery: Check = {
   name: "require-recovery",
@@ -146,13 +148,22 @@ function isCertain({ isGuess, key, holder }: Registration, [handler]: readonly F
   // A copy of an instance would lose the methods on its prototype.
   if (key) return !isGuess && isAlwaysObjectLiteral(holder);
   // What only looks like a server may be a facade, whose handlers return something else.
-  return !isGuess || (!!handler && returnSitesOf(handler).some(({ node }) => repliesOf(node).some(Boolean)));
+  if (!isGuess) return true;
+  return handler
+    ? returnsToolResult(handler)
+    : valuesInLoop(holder).some((value) => value.kind === "node" && returnsToolResult(value.node));
 }
 
+const returnsToolResult = (fn: Node): boolean =>
+  isFunction(fn) && returnSitesOf(fn).some(({ node }) => repliesOf(node).some(Boolean));
+
+const isObjectLiteral = (value: Value): boolean =>
+  value.kind === "node" && value.node.type === "ObjectExpression";
+
 function isAlwaysObjectLiteral(node: Node): boolean {
+  const items = valuesInLoop(node);
+  if (items.length > 0) return items.every(isObjectLiteral);
   // A parameter stands in its own list for callers in other files, which the ones in sight speak for.
   const seen = valuesOf(node).filter((value) => value.kind !== "node" || value.node.type !== "Identifier");
-  return (
-    seen.length > 0 && seen.every((value) => value.kind === "node" && value.node.type === "ObjectExpression")
-  );
+  return seen.length > 0 && seen.every(isObjectLiteral);
 }
