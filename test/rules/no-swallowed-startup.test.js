@@ -279,3 +279,13 @@ describe("accepts", () => {
     expect(verdicts(code(0), { files })).toEqual(["exitsZero"]);
   });
 });
+
+describe("a shutdown helper that exits 1 only when it fails itself", () => {
+  const SHUTDOWN = `async function shutdown(code = 0) { try { await server.close(); process.exit(code); } catch { process.exit(1); } }`;
+
+  test.each([
+    [`main().catch(() => shutdown());`, ["exitsZero"]],
+    [`process.on("uncaughtException", () => shutdown()); main();`, ["listener"]],
+    [`main().catch(() => shutdown(1));`, []],
+  ])("%s", (code, expected) => expect(verdicts(`${SHUTDOWN} ${MAIN} ${code}`)).toEqual(expected));
+});

@@ -3,7 +3,7 @@ import { definitionOf } from "../syntax/bindings.ts";
 import { isCall, type Call } from "../syntax/calls.ts";
 import { calleeNameOf, isLiteral, isNullish, lastNameOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
-import { textOf, type Node } from "../syntax/tree.ts";
+import { contains, textOf, type Node } from "../syntax/tree.ts";
 import { isRuntime, valuesOf } from "../values/expressions.ts";
 import { onlyNodeOf } from "../values/value.ts";
 import { functionsOf } from "./calls.ts";
@@ -43,7 +43,7 @@ export function reactionOf(code: Node): Reaction {
 }
 
 function read(code: Node, reaction: Reaction, args: Arguments, depth: number): void {
-  for (const node of ownNodesOf(code)) {
+  for (const node of depth === 0 ? ownNodesOf(code) : usualNodesOf(code)) {
     if (node.type === "ThrowStatement") reaction.escalates ||= depth === 0 || !isConditionalCheck(node);
     else if (node.type === "AssignmentExpression") {
       if (isProcessMember(node.left, "exitCode")) reaction.escalates ||= !isZero(node.right, args);
@@ -53,6 +53,16 @@ function read(code: Node, reaction: Reaction, args: Arguments, depth: number): v
       else reaction.escalates = true;
     } else if (isCall(node)) readCall(node, reaction, args, depth);
   }
+}
+
+/** In `try { …; process.exit(0) } catch { process.exit(1) }`, only a failed shutdown exits with an error. */
+function usualNodesOf(code: Node): readonly Node[] {
+  const last = code.type === "BlockStatement" ? code.body.at(-1) : undefined;
+  if (last?.type !== "TryStatement" || !last.handler) return ownNodesOf(code);
+  const { block, handler } = last;
+  const end = block.body.at(-1);
+  const exits = end?.type === "ExpressionStatement" && isProcessExit(end.expression);
+  return exits ? ownNodesOf(code).filter((node) => !contains(handler, node)) : ownNodesOf(code);
 }
 
 /** A helper that checks its own arguments throws a new error, which says nothing about this one. */
