@@ -517,3 +517,15 @@ test("a client that is handed to a file that does not parse is not wired without
   expect(findings("")).toEqual(["crashes fix"]);
   expect(findings("const = 1;")).toEqual(["crashes suggestion"]);
 });
+
+test("a state test inside a promise is no dead end when its method reconnects first", () => {
+  const link = (first) => `class Link {
+  open() { this.ws = new WebSocket(url); this.ws.on("error", log); this.ws.on("close", () => { this.up = false; }); }
+  async send(text) {
+    ${first}
+    return new Promise((resolve, reject) => { if (this.ws.readyState === 1) this.ws.send(text, resolve); else reject(); });
+  }
+}`;
+  expect(check(link("if (!this.up) await this.open();")).findings).toEqual([]);
+  expect(check(link("")).findings).toEqual(["staysDead suggestion"]);
+});

@@ -1,6 +1,14 @@
 // What the author already does about a lost connection, and what is left to go wrong.
+import { isGlobal } from "../syntax/bindings.ts";
 import { isLiteral, isNullish, stringOf, unwrap } from "../syntax/expressions.ts";
-import { canComplete, enclosingFunctionOf, isFunction, ownNodesOf, returnedBy } from "../syntax/functions.ts";
+import {
+  canComplete,
+  enclosingFunctionOf,
+  isFunction,
+  ownNodesOf,
+  returnedBy,
+  type FunctionNode,
+} from "../syntax/functions.ts";
 import { ancestorsOf, contains, fileOf, nodesOf, type Node } from "../syntax/tree.ts";
 import { valuesOf } from "../values/expressions.ts";
 import { membersOf } from "../values/members.ts";
@@ -82,13 +90,20 @@ function gateOf(usage: Usage): Node | undefined {
   const managing = [...opensOf(usage), ...callsNamed(usage, CLOSES)];
   const reads = usage.holders.flatMap((holder) => holder.reads);
   return probesOf(usage).find((probe) => {
-    const [test, fn] = [ifAround(probe), enclosingFunctionOf(probe)];
+    const [test, fn] = [ifAround(probe), callerAround(probe)];
     if (!test || !fn || codeRunBy(fn).some((node) => managing.includes(node))) return false;
     return (
       ownNodesOf(test).some(({ type }) => type === "ThrowStatement") ||
       reads.some((read) => contains(fn, read) && !ifAround(read))
     );
   });
+}
+
+/** The executor of a `new Promise` runs at once, after whatever its function did to open the client. */
+function callerAround(node: Node): FunctionNode | undefined {
+  const fn = enclosingFunctionOf(node);
+  const isExecutor = fn?.parent.type === "NewExpression" && isGlobal(fn.parent.callee, "Promise");
+  return (isExecutor && callerAround(fn)) || fn;
 }
 
 export function reconnectsInCatch(usage: Usage, opens = opensOf(usage)): boolean {
