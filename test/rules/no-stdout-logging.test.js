@@ -131,3 +131,17 @@ describe("dotenv", () => {
     expect(withDotenv('require("dotenv").config();', version).findings).toHaveLength(count);
   });
 });
+
+describe("an export of a module that the server shares with a script", () => {
+  const shared = `export const token = "t"; export function authorize() { app.listen(1, () => { ${LOG} }); }`;
+
+  test.each([
+    [`import { token } from "./shared.js";`, []],
+    [`import { authorize } from "./shared.js";`, ["print suggestion"]],
+    [`import * as all from "./shared.js";`, ["print suggestion"]],
+    [`export * from "./shared.js";`, ["print suggestion"]],
+  ])("with %s", (line, expected) => {
+    const files = { "package.json": manifest(), "index.ts": `${line}\n${SERVER} ${CONNECT}` };
+    expect(verdicts(shared, { name: "shared.ts", files })).toEqual(expected);
+  });
+});

@@ -14,6 +14,7 @@ import {
 import { mayLeadToStart } from "../startup/quick-look.ts";
 import { startsIn } from "../startup/start-paths.ts";
 import { startKindOf } from "../startup/starts.ts";
+import { readsOf, variableAt } from "../syntax/bindings.ts";
 import { isCall } from "../syntax/calls.ts";
 import { keyOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
@@ -80,8 +81,17 @@ export function servingAt(node: Node, program: StdioProgram, seen = new Set<Node
   if (isForPeople(fn)) return undefined;
 
   const callers = isCall(fn.parent) ? [fn.parent] : callersOf(fn);
-  if (callers.length === 0) return program.hasOtherModes || isScript(file) ? undefined : "likely";
+  if (callers.length === 0)
+    return program.hasOtherModes || isScript(file) || isForOtherProgram(fn, program) ? undefined : "likely";
   return callers.some((call) => servingAt(call, program, seen)) ? "likely" : undefined;
+}
+
+/** An export that the server never names, such as the sign-in flow of a script that shares its module. */
+function isForOtherProgram(fn: FunctionNode, program: StdioProgram): boolean {
+  if (fn.type !== "FunctionDeclaration" || fn.parent.type !== "ExportNamedDeclaration" || !fn.id)
+    return false;
+  const variable = variableAt(fn.parent, fn.id.name);
+  return !!variable && readsOf(variable).length === 0 && !program.mayUse(fn.id.name);
 }
 
 /** The callback in `connect(…).then(callback)`. */

@@ -12,6 +12,8 @@ export interface StdioProgram {
   readonly redirects: boolean;
   /** An entry point loads the file. If none does, it may be a script that borrows from the server. */
   readonly loadsFile: boolean;
+  /** Whether another of the server's files may use what the file exports under a name. */
+  mayUse(name: string): boolean;
 }
 
 const OTHER_MODE =
@@ -38,8 +40,13 @@ const servesHttp = holds(new RegExp(`${HTTP_TEXT.source}|${FRAMEWORK_HTTP.source
 const namesStdio = holds(NAMES_STDIO);
 const hasCommands = holds(OTHER_MODE);
 const redirects = holds(REDIRECT);
+const takesAll = holds(/\* (?:as [\w$]+ )?from ["'](?!zod|node:)|\bimport\(|\brequire\(/);
+const wordsIn = memoized(({ text }: SourceText) => new Set(text.match(/[\w$]+/g)));
 
-type Program = Omit<StdioProgram, "loadsFile"> & { readonly paths: ReadonlySet<string> };
+type Program = Pick<StdioProgram, "hasOtherModes" | "redirects"> & {
+  readonly files: readonly SourceText[];
+  readonly paths: ReadonlySet<string>;
+};
 
 const programFrom = memoized((entry: SourceText): Program | undefined => {
   if (!mayLeadToStdio(entry)) return undefined;
@@ -50,6 +57,7 @@ const programFrom = memoized((entry: SourceText): Program | undefined => {
   // A framework speaks stdio only until it is given another transport.
   if (hasHttp && !files.some(namesStdio)) return undefined;
   return {
+    files,
     paths: new Set(files.map(({ path }) => path)),
     hasOtherModes: hasHttp || files.some(hasCommands),
     redirects: files.some(redirects),
@@ -79,9 +87,16 @@ export const stdioProgramOf = memoized((file: SourceText): StdioProgram | undefi
     .filter((program) => program?.paths.has(file.path));
   const programs = [...loading, programFrom(file)].filter((program) => !!program);
   if (programs.length === 0) return undefined;
+  let importers: SourceText[] | undefined;
   return {
     hasOtherModes: programs.some((program) => program.hasOtherModes),
     redirects: programs.some((program) => program.redirects),
     loadsFile: loading.length > 0,
+    mayUse(name) {
+      importers ??= programs
+        .flatMap(({ files }) => files)
+        .filter((other) => importsOf(other).some(({ path }) => path === file.path));
+      return importers.length === 0 || importers.some((other) => takesAll(other) || wordsIn(other).has(name));
+    },
   };
 });
