@@ -289,3 +289,9 @@ describe("a shutdown helper that exits 1 only when it fails itself", () => {
     [`main().catch(() => shutdown(1));`, []],
   ])("%s", (code, expected) => expect(verdicts(`${SHUTDOWN} ${MAIN} ${code}`)).toEqual(expected));
 });
+
+test("killing a child process is no exit", () => {
+  const listening = (call) => `${MAIN} process.on("uncaughtException", () => { ${call}; }); main();`;
+  expect(verdicts(listening("child.kill()"))).toEqual(["listener suggestion"]);
+  expect(verdicts(listening("process.kill(process.pid)"))).toEqual([]);
+});

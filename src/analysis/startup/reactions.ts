@@ -115,12 +115,16 @@ function readCallee(
 function escalatesUnseen(callee: Node, name: string, depth: number): boolean {
   if (ESCALATING_METHOD.test(textOf(callee))) return true;
   if (valuesOf(callee).some((value) => isRuntime(value, "fatal"))) return true;
-  if (isLogging(callee)) return false;
+  if (isLogging(callee) || killsChild(callee, name)) return false;
   if (EXITS.test(name)) return true;
   // Deeper down, promises, events and callbacks are a helper's own business.
   const isParameter = definitionOf(callee)?.kind === "parameter";
   return depth === 0 && (isParameter || PASSES_ON.test(name));
 }
+
+/** `child.kill()` is part of a shutdown, and says nothing about this process's exit code. */
+const killsChild = (callee: Node, name: string): boolean =>
+  name === "kill" && callee.type === "MemberExpression" && !isProcessMember(callee, "kill");
 
 function withArguments(fn: FunctionNode, call: Call, outer: Arguments): Arguments {
   const args = new Map(outer);
