@@ -126,7 +126,8 @@ export function createTracer(acrossFiles: boolean): Tracer {
     if (resolved) return originsOf({ ...here, node: resolved });
     if (!acrossFiles && !isDeclaredHere(callee)) return [];
     const fn = isRuntimeCall(call, "failure") ? undefined : functionOf(callee);
-    if (!fn || fn.generator) return [];
+    // Each case of a long dispatcher would otherwise be visited once for each of its callers.
+    if (!fn || fn.generator || returnedBy(fn).length > MAX_STEPS) return [];
     const passed = argumentsOf(fn, call, here);
     return returnedBy(fn).flatMap((node) => originsOf({ node, passed, through: [...here.through, node] }));
   }
