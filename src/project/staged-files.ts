@@ -5,6 +5,7 @@ import { ownSourcesAmong } from "./generated-code.ts";
 import { type IgnoreRules, isIgnored } from "./ignore-rules.ts";
 import { isInside, relativePath } from "./paths.ts";
 import { Refusal } from "./refusal.ts";
+import { repositoryTop } from "./repository.ts";
 import { decode, readStored, type StoredText } from "./source-text.ts";
 
 /** The source files in `targets` that the next commit adds or changes. Sources are read as they are staged. */
@@ -13,7 +14,9 @@ export function stagedFiles(
   targets: readonly string[],
   excluded: readonly IgnoreRules[],
 ): Selection {
-  const top = path.resolve(cwd, git(cwd, "rev-parse", "--show-cdup").toString().trim());
+  // A hook in a linked worktree or a submodule has GIT_DIR set, and git then takes any folder for the top.
+  const start = repositoryTop(cwd) ?? cwd;
+  const top = path.resolve(start, git(start, "rev-parse", "--show-cdup").toString().trim());
   const list = (command: string, ...args: string[]): string[] =>
     git(top, command, "-z", ...args)
       .toString()

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
-import { makeProject, migrate, readFiles, runCli, writeFiles } from "../support/project.js";
+import { CLI, makeProject, migrate, readFiles, runCli, runNode, writeFiles } from "../support/project.js";
 
 const git = (project, ...args) =>
   execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], {
@@ -80,4 +80,22 @@ test("keeps to the current folder, or to the named paths", () => {
   expect(check(path.join(project, "a")).status).toBe(1);
   expect(check(path.join(project, "b")).status).toBe(0);
   expect(check(project, "b/x.js").status).toBe(0);
+});
+
+test("finds its files from a subfolder of a linked worktree, where a hook has GIT_DIR set", () => {
+  const project = staged({});
+  git(project, "commit", "-m", "Start");
+  git(project, "worktree", "add", "../linked");
+  const linked = path.join(project, "../linked");
+  writeFiles(linked, { "server/a.js": BARE_SERVER });
+  git(linked, "add", ".");
+  const env = { GIT_DIR: git(linked, "rev-parse", "--absolute-git-dir").trim() };
+  for (const paths of [[], ["a.js"]]) {
+    expect(runNode(path.join(linked, "server"), [CLI, "check", "--staged", ...paths], { env })).toMatchObject(
+      {
+        status: 1,
+        stdout: expect.stringMatching(/^a\.js\n/),
+      },
+    );
+  }
 });
