@@ -12,6 +12,18 @@ const SHARED = {
   wrapper: { type: "string", multiple: true },
 } as const;
 
+const MIGRATING = {
+  "dry-run": { type: "boolean" },
+  runtime: { type: "string" },
+} as const;
+
+const CHECKING = {
+  strict: { type: "boolean" },
+  staged: { type: "boolean" },
+  "force-ignore": { type: "boolean" },
+  format: { type: "string" },
+} as const;
+
 export interface SharedArguments extends MigrationOptions {
   /** Absolute. Empty when the user named none. */
   readonly paths: readonly string[];
@@ -30,11 +42,7 @@ export interface CheckArguments extends SharedArguments {
 }
 
 export function parseMigrateArguments(args: string[]): MigrateArguments {
-  const { values, positionals } = parse(args, {
-    ...SHARED,
-    "dry-run": { type: "boolean" },
-    runtime: { type: "string" },
-  });
+  const { values, positionals } = parse(args, { ...SHARED, ...MIGRATING });
   return {
     ...migrationOptions(values),
     paths: positionals.map(existingPath),
@@ -44,13 +52,7 @@ export function parseMigrateArguments(args: string[]): MigrateArguments {
 }
 
 export function parseCheckArguments(args: string[]): CheckArguments {
-  const { values, positionals } = parse(args, {
-    ...SHARED,
-    strict: { type: "boolean" },
-    staged: { type: "boolean" },
-    "force-ignore": { type: "boolean" },
-    format: { type: "string" },
-  });
+  const { values, positionals } = parse(args, { ...SHARED, ...CHECKING });
   const { strict = false, staged = false } = values;
   const format = FORMATS.find((name) => name === (values.format ?? "stylish"));
   if (!format) throw new Refusal(`--format must be one of ${FORMATS.join(", ")}, not "${values.format}".`);
@@ -71,12 +73,21 @@ function parse<Options extends ParseArgsConfig["options"]>(args: string[], optio
     return parseArgs({ args, options, allowPositionals: true });
   } catch (error) {
     // After its first sentence, Node explains how to name a path that starts with a dash.
-    throw new Refusal((error as Error).message.replace(/\. To specify .*/s, "."));
+    const message = (error as Error).message.replace(/\. To specify .*/s, ".");
+    throw new Refusal(message + whereItBelongs(/^Unknown option '--(.+)'/.exec(message)?.[1]));
   }
+}
+
+/** The help lists such an option, so "unknown" alone would puzzle. */
+function whereItBelongs(option = ""): string {
+  if (Object.hasOwn(CHECKING, option)) return " It goes after `mcp-harden check`.";
+  return Object.hasOwn(MIGRATING, option) ? " It belongs to the migration: leave out `check`." : "";
 }
 
 /** Scripts written on Windows spell paths with backslashes, and get run everywhere. */
 function absolutePath(given: string): string {
+  // `mcp-harden "$SERVER"` with the variable unset would otherwise migrate the current folder.
+  if (given === "") throw new Refusal('A path is empty. Write "." for the current folder.');
   const found = [given, given.replaceAll("\\", "/")].find(existsSync);
   return found ? realpathSync(found) : path.resolve(given);
 }

@@ -141,7 +141,10 @@ test.each([
   [["--dryrun"], "Unknown option '--dryrun'."],
   [["chek"], 'There is no file or folder "chek".'],
   [["--runtime", "npm"], '--runtime must be "file" or "package", not "npm".'],
-  [["--strict"], "Unknown option '--strict'"],
+  [["--strict"], "Unknown option '--strict'. It goes after `mcp-harden check`."],
+  [["check", "--dry-run"], "Unknown option '--dry-run'. It belongs to the migration"],
+  [[""], "A path is empty"],
+  [["check", "--staged", ""], "A path is empty"],
   [["check", "--format", "xml"], '--format must be one of stylish, json, github, sarif, not "xml".'],
   [["check", "--staged"], "--staged needs git and a repository"],
 ])("refuses %j and writes nothing", (args, message) => {
