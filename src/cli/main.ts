@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { run } from "./run.ts";
 
-// `mcp-harden --dry-run | head` closes the pipe early, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
+  // `mcp-harden --dry-run | head` closes the pipe early, which is no failure.
+  if (error.code === "EPIPE") return;
+  console.error(`mcp-harden: Cannot write the output: ${error.message}`);
+  process.exit(2);
 });
 
 try {

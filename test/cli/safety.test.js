@@ -90,6 +90,16 @@ test("leaves a file whole when its write fails halfway, and a second run finishe
   expect(readFiles(migrate(project))).toEqual(finished);
 });
 
+test("a report that cannot be written is an error, and not a finding", () => {
+  const script = 'ulimit -f 0 && exec "$0" "$1" check --format sarif > report.sarif';
+  expect(
+    spawnSync("sh", ["-c", script, process.execPath, CLI], { cwd: bare(), encoding: "utf8" }),
+  ).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^mcp-harden: Cannot write the output: EFBIG.*\n$/),
+  });
+});
+
 test("does not overwrite a file that was saved while the migration ran", () => {
   const project = makeProject({ "a.js": "saved" });
   const change = { path: path.join(project, "a.js"), before: "read", after: "migrated" };
