@@ -1,5 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
+import { Refusal } from "./refusal.ts";
+
+const ANY_WRITE = 0o222;
 
 /**
  * Replaces a file in one step, keeping its mode and owner, so that an interruption leaves the old text or the new.
@@ -8,7 +11,10 @@ import path from "node:path";
 export function writeAtomically(file: string, text: string): void {
   const before = fs.statSync(file, { throwIfNoEntry: false });
   const target = before ? fs.realpathSync(file) : file;
-  // A rename asks only for the folder's permission, and would override a read-only file.
+  // A rename asks only for the folder's permission, and root, as in a container, needs none.
+  if (before && (before.mode & ANY_WRITE) === 0) {
+    throw new Refusal("This file is read-only. Make it writable and run again, or skip it with --ignore.");
+  }
   if (before) fs.accessSync(target, fs.constants.W_OK);
 
   const draft = path.join(path.dirname(target), `.mcp-harden-${process.pid}.tmp`);

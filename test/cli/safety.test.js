@@ -72,6 +72,17 @@ test("keeps a file's mode, and a link that was named", () => {
   expect(readFile(project, "index.js")).toContain("hardenServer");
 });
 
+test("a read-only file is named and left as it is, whoever runs the migration", () => {
+  const project = bare({ "locked.js": BARE_SERVER });
+  fs.chmodSync(path.join(project, "locked.js"), 0o444);
+  expect(runCli(project)).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^locked\.js:1:1 .*is read-only/),
+  });
+  expect(readFile(project, "locked.js")).toBe(BARE_SERVER);
+  expect(readFile(project, "index.js")).toContain("hardenServer");
+});
+
 test("touches no source when the runtime cannot be written", () => {
   const project = bare();
   const before = readFiles(project);
