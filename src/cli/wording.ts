@@ -1,6 +1,5 @@
 import type { Problem } from "../project/problem.ts";
 import { relativePath } from "../project/paths.ts";
-import colors from "./colors.ts";
 import { printable } from "./terminal-text.ts";
 
 export function count(amount: number, noun: string): string {
@@ -19,9 +18,10 @@ export function shellWord(file: string): string {
   return /["$`\\!]/.test(shown) ? `'${shown.replaceAll("'", "'\\''")}'` : `"${shown}"`;
 }
 
+/** Without colour: stderr may go to a file while stdout is a terminal. */
 export function printProblems(problems: readonly Problem[]): void {
   for (const { path, line, column, message } of problems) {
-    console.error(`${shownPath(path)}:${line}:${column}  ${colors.red("error")}  ${printable(message)}`);
+    console.error(`${shownPath(path)}:${line}:${column}  error  ${printable(message)}`);
   }
 }
 

@@ -16,7 +16,7 @@ test("exits 1 with findings and writes nothing, and 0 after a migration", () => 
   const { status, stdout } = runCli(project, "check");
   expect(status).toBe(1);
   expect(stdout).toMatch(
-    /^index\.js\n {2}5:\d+ +error .*"ping".*mcp-harden\/require-recovery\n\n1 finding in 1 file\./,
+    /^index\.js\n {2}5:\d+ +error .*"ping".*mcp-harden\/require-recovery\n\n1 finding in 1 file\. `mcp-harden` fixes it\.\n$/,
   );
   expect(runCli(project, "check", "--strict").stdout).toContain("2 findings");
   expect(readFiles(project)).toEqual(before);
@@ -83,6 +83,18 @@ test("github writes one command a finding, with paths from the top of the reposi
     /^::error file=a%2C b%3A 100%25\/ü#\.js,line=5,endLine=5,col=\d+,endColumn=\d+,title=mcp-harden\/require-recovery::The handler of "50%25\\n::error::" .*\n$/,
   );
 });
+
+test.each(["stylish", "json", "github", "sarif"])(
+  "%s passes no control character to the terminal",
+  (format) => {
+    const text = "a\x1b[2J\x9b\u202eb";
+    const project = bare({ [`${text}.js`]: BARE_SERVER.replace("ping", text) });
+    const { status, stdout } = runCli(project, "check", "--format", format, `${text}.js`);
+    expect(status).toBe(1);
+    expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
+    if (format === "json") expect(JSON.parse(stdout)[0].filePath).toBe(path.join(project, `${text}.js`));
+  },
+);
 
 test("sarif is valid by its schema", () => {
   const require = createRequire(createRequire(import.meta.url).resolve("@microsoft/jest-sarif"));

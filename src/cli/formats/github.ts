@@ -18,7 +18,7 @@ export function github(messages: readonly Message[]): string {
         title: ruleId ?? "mcp-harden",
       };
       const list = Object.entries(properties).map(
-        ([key, value]) => `${key}=${escape(String(value), /[%\r\n:,]/g)}`,
+        ([key, value]) => `${key}=${printable(escape(String(value), /[%\r\n:,]/g))}`,
       );
       return `::${level} ${list.join(",")}::${escape(printable(message), /%/g)}\n`;
     })

@@ -1,3 +1,4 @@
+import { safeJson } from "../terminal-text.ts";
 import { byFile, type Message } from "./message.ts";
 
 /** The shape of `eslint --format json`, for the files that have a message. */
@@ -27,5 +28,5 @@ export function json(messages: readonly Message[]): string {
       usedDeprecatedRules: [],
     };
   });
-  return `${JSON.stringify(results)}\n`;
+  return `${safeJson(results, 0)}\n`;
 }

@@ -3,6 +3,7 @@ import { RULE_PREFIX } from "../../analysis/check.ts";
 import { checks } from "../../analysis/index.ts";
 import { relativePath } from "../../project/paths.ts";
 import { repositoryTop } from "../../project/repository.ts";
+import { safeJson } from "../terminal-text.ts";
 import { type Message, RUNTIME_RULE } from "./message.ts";
 
 /** SARIF 2.1.0, for code scanning. Paths start at the top of the repository. */
@@ -29,7 +30,7 @@ export function sarif(messages: readonly Message[]): string {
     results: findings.map((finding) => ({ ruleId: finding.ruleId, ...located(finding, top) })),
   };
   const log = { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
-  return `${JSON.stringify(log, null, 2)}\n`;
+  return `${safeJson(log)}\n`;
 }
 
 function located({ path, line, column, endLine, endColumn, level, message }: Message, top: string): object {

@@ -13,8 +13,8 @@ export function stylish(messages: readonly Message[]): string {
   );
   const fixable = findings.filter((finding) => finding.fixable).length;
   const total = colors.bold(`${count(findings.length, "finding")} in ${count(blocks.length, "file")}.`);
-  const advice =
-    fixable > 0 ? ` \`mcp-harden\` fixes ${fixable === findings.length ? "all" : fixable} of them.` : "";
+  const share = findings.length === 1 ? "it" : `${fixable === findings.length ? "all" : fixable} of them`;
+  const advice = fixable > 0 ? ` \`mcp-harden\` fixes ${share}.` : "";
   return `${blocks.join("\n\n")}\n\n${total}${advice}\n`;
 }
 

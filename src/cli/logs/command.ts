@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { Refusal } from "../../project/refusal.ts";
-import { printable } from "../terminal-text.ts";
+import { printable, safeJson } from "../terminal-text.ts";
 import { readLines } from "./lines.ts";
 import { RecordReader, type Skipped } from "./record-reader.ts";
 import { isKnownEvent, type LogRecord } from "./record.ts";
@@ -152,13 +152,4 @@ async function read(
     }
   }
   return reader.skipped;
-}
-
-/** JSON escapes only some of the characters that a terminal acts on. This escapes the rest, and loses none. */
-function safeJson(value: unknown): string {
-  return JSON.stringify(value, undefined, 2).replace(/[^\n -~]/g, (character) =>
-    printable(character) === character
-      ? character
-      : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }
