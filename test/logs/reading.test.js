@@ -52,6 +52,15 @@ test("reads the lines of a pino sink", async () => {
   expect((await read(toLines([record]))).records).toEqual([record]);
 });
 
+test("reads the lines of a winston sink", async () => {
+  const message = { event: "tool_call", outcome: "succeeded", tool: "search" };
+  const timestamp = "2027-01-04T00:00:00.000Z";
+  expect(await read(toLines([{ level: "info", message, timestamp }]))).toEqual({
+    records: [{ timestamp, ...message }],
+    skipped: NOTHING_SKIPPED,
+  });
+});
+
 test("skips the host's own lines, even those that quote a record", async () => {
   const lines = [
     "2027-01-04T00:00:00.000Z [shop] [info] Initializing server...",

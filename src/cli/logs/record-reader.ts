@@ -52,7 +52,7 @@ export class RecordReader {
     }
     const field = line.startsWith("{") ? undefined : INDENTED_FIELD.exec(line)?.[1];
     const fields = objectIn(field === undefined ? line : `{${field}}`);
-    if (fields) return this.#accept(fields) || this.#readHostEntry(fields);
+    if (fields) return this.#accept(fields) || this.#accept(loggedIn(fields)) || this.#readHostEntry(fields);
     return this.#salvage(line);
   }
 
@@ -108,6 +108,11 @@ export class RecordReader {
     }
     return true;
   }
+}
+
+/** Given an object, winston puts it under `message`, beside its own `timestamp`. */
+function loggedIn({ message, timestamp }: Fields): Fields | undefined {
+  return isFields(message) ? { timestamp, ...message } : undefined;
 }
 
 /** The JSON object that a line holds, whatever a host wrote before and after it. */
