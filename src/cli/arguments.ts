@@ -3,6 +3,7 @@ import path from "node:path";
 import { parseArgs, type ParseArgsConfig } from "node:util";
 import { type MigrationOptions, migrationOptions } from "../codemods/options.ts";
 import { Refusal } from "../project/refusal.ts";
+import { usageError } from "./usage-error.ts";
 
 const FORMATS = ["stylish", "json", "github", "sarif"] as const;
 export type Format = (typeof FORMATS)[number];
@@ -72,8 +73,7 @@ function parse<Options extends ParseArgsConfig["options"]>(args: string[], optio
   try {
     return parseArgs({ args, options, allowPositionals: true });
   } catch (error) {
-    // After its first sentence, Node explains how to name a path that starts with a dash.
-    const message = (error as Error).message.replace(/\. To specify .*/s, ".");
+    const message = usageError(error);
     throw new Refusal(message + whereItBelongs(/^Unknown option '--(.+)'/.exec(message)?.[1]));
   }
 }

@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { call, DAY, event, failed, HOUR, MINUTE, START, toLines } from "../support/call-logs.js";
 import { CLI, makeProject, runNode } from "../support/project.js";
@@ -11,6 +12,7 @@ const WEEK = Array.from({ length: 7 * 24 }, (_, hour) => [
 const project = makeProject({
   "calls.log": toLines(WEEK.slice(100)),
   "calls.log.1": toLines(WEEK.slice(0, 100)),
+  "calls.log.2.gz": gzipSync(toLines(WEEK)),
   "empty.log": "",
 });
 const logs = (args, input) => runNode(project, [CLI, "logs", ...args], { input, env: { TZ: "UTC" } });
@@ -40,6 +42,22 @@ test("reads files in any order, and a file named twice once", () => {
   expect(json(["calls.log", "calls.log.1", "./calls.log"])).toEqual(json(["-"], toLines(WEEK)));
 });
 
+test("names a file that gave no records while others did, unless it is empty", () => {
+  expect(logs(["calls.log", "calls.log.2.gz", "empty.log", "--json"])).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/^Found no call records in calls\.log\.2\.gz\. .*zcat/s),
+  });
+});
+
+test.each([
+  ["Europe/Berlln", "+00:00"],
+  ["", "+00:00"],
+  ["EST5", "-05:00"],
+])("gives the offset for TZ=%s, which has no name", (TZ, offset) => {
+  const { stdout } = runNode(project, [CLI, "logs", "calls.log", "--json"], { env: { TZ } });
+  expect(JSON.parse(stdout).timeZone).toBe(`local time, now UTC${offset}`);
+});
+
 test("--tool and --since narrow the report, and a fatal exit concerns every tool", () => {
   const fatal = event("fatal", START + 6 * DAY, { error: { message: "No disk" } });
   const report = json(["--tool", "shop/sync", "--since", "2027-01-09"], toLines([...WEEK, fatal]));
@@ -58,10 +76,10 @@ test.each([
   [["missing.log"], /Cannot read missing\.log/],
   [["."], /Cannot read \./],
   [["calls.log", "--tool", "snyc"], /no records match --tool\. Its tools include sync, 検索/],
-  [["calls.log", "--since", "2030-01-01"], /no records match --since/],
+  [["calls.log", "--since", "2030-01-01"], /no records match --since\. It ends at 2027-01-10 23:01 \(UTC\)/],
   [["calls.log", "--since", "01/02/2027"], /--since takes an age/],
   [["calls.log", "--id", "nope"], /No record has the id "nope"/],
-  [["--colour"], /--colour/],
+  [["--colour"], /^Unknown option '--colour'\.\n/],
 ])("%j exits with 2 and says why", (args, message) => {
   expect(logs(args)).toEqual({ status: 2, stdout: "", stderr: expect.stringMatching(message) });
 });

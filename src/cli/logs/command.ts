@@ -1,16 +1,15 @@
-import { createReadStream } from "node:fs";
-import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { Refusal } from "../../project/refusal.ts";
 import { printable, safeJson } from "../terminal-text.ts";
-import { readLines } from "./lines.ts";
-import { RecordReader, type Skipped } from "./record-reader.ts";
-import { isKnownEvent, type LogRecord } from "./record.ts";
+import { usageError } from "../usage-error.ts";
+import { HOW_TO_CONVERT, readRecords } from "./files.ts";
+import type { Skipped } from "./record-reader.ts";
+import { isKnownEvent } from "./record.ts";
 import { reportText, skippedText } from "./report-text.ts";
 import { buildReport } from "./report.ts";
 import { parseSince } from "./since.ts";
 import { Summary } from "./summary.ts";
-import { counted } from "./wording.ts";
+import { counted, moment, timeZone } from "./wording.ts";
 
 const HELP = `Usage: mcp-harden logs [files] [options]
 
@@ -78,7 +77,7 @@ function parse(args: string[]) {
   try {
     return parseArgs({ args, options: OPTIONS, allowPositionals: true });
   } catch (error) {
-    throw new Refusal(`${printable((error as Error).message)}\n\n${HELP}`);
+    throw new Refusal(`${printable(usageError(error))}\n\n${HELP}`);
   }
 }
 
@@ -90,11 +89,13 @@ async function summarise(
 ): Promise<Skipped> {
   let records = 0;
   let matches = 0;
+  let lastTime = -Infinity;
   const otherTools = new Set<string>();
-  const skipped = await read(files, { wholeRecords: false }, (record) => {
+  const skipped = await readRecords(files, { wholeRecords: false }, (record) => {
     const { server, tool, time } = record;
     if (!isKnownEvent(record)) return summary.add(record);
     records++;
+    lastTime = Math.max(lastTime, time);
     if (time < since) return;
     const isMatch = !tools || tools.some((name) => name === tool || name === `${server}/${tool}`);
     if (isMatch) matches++;
@@ -106,21 +107,24 @@ async function summarise(
   if (records === 0) {
     const seen = skippedText({ ...skipped, unknownEvents: summary.unknownEvents });
     const found = seen
-      ? `Found no call records, and skipped ${seen}. A record is one line of JSON: pipe indented JSON\nthrough \`jq -c\` (or \`jq -c '.[]'\` for an array), and a compressed file through \`zcat\`.`
+      ? `Found no call records, and skipped ${seen}. ${HOW_TO_CONVERT}`
       : "Found no call records: the log is empty.";
     throw new Refusal(`${found}\n\n${HOW_TO_GET_RECORDS}`);
   }
   if (matches === 0) {
     const filters = [tools && "--tool", since > -Infinity && "--since"].filter(Boolean).join(" and ");
     const hint = otherTools.size > 0 ? ` Its tools include ${[...otherTools].sort().join(", ")}.` : "";
-    throw new Refusal(`The log has ${counted(records, "record")}, but no records match ${filters}.${hint}`);
+    const end = lastTime < since ? ` It ends at ${moment(lastTime)} (${timeZone()}).` : "";
+    throw new Refusal(
+      `The log has ${counted(records, "record")}, but no records match ${filters}.${hint}${end}`,
+    );
   }
   return skipped;
 }
 
 async function lookUp(files: string[], id: string): Promise<string> {
   const found: { time: number; json: string }[] = [];
-  await read(files, { wholeRecords: true }, (record) => {
+  await readRecords(files, { wholeRecords: true }, (record) => {
     if (record.id !== id || found.length === MAX_RECORDS_PER_ID) return;
     found.push({ time: record.time, json: safeJson(record.fields) });
   });
@@ -133,23 +137,4 @@ async function lookUp(files: string[], id: string): Promise<string> {
     .sort((a, b) => a.time - b.time)
     .map(({ json }) => json)
     .join("\n");
-}
-
-async function read(
-  files: string[],
-  options: { wholeRecords: boolean },
-  onRecord: (record: LogRecord) => void,
-): Promise<Skipped> {
-  const reader = new RecordReader(onRecord, options);
-  // Overlapping globs name a file twice, which would double its counts.
-  const distinct = new Map(files.map((file) => [resolve(file), file]));
-  for (const file of files.length > 0 ? distinct.values() : ["-"]) {
-    try {
-      await readLines(file === "-" ? process.stdin : createReadStream(file), (line) => reader.read(line));
-    } catch (error) {
-      if (!(error instanceof Error && "syscall" in error)) throw error;
-      throw new Refusal(printable(`Cannot read ${file}: ${error.message}`));
-    }
-  }
-  return reader.skipped;
 }

@@ -34,8 +34,11 @@ export function toLocal(time: number): number {
 }
 
 export function timeZone(): string {
-  // A TZ such as `EST5EDT4,M3.2.0,M11.1.0` has no name.
-  return (Intl.DateTimeFormat().resolvedOptions().timeZone as string | undefined) ?? "local time";
+  const name = Intl.DateTimeFormat().resolvedOptions().timeZone as string | undefined;
+  if (name !== undefined && name !== "Etc/Unknown") return name;
+  // A TZ such as `EST5` has no name. Nor has a misspelt one, which Node takes for UTC without a word.
+  const ahead = -new Date().getTimezoneOffset();
+  return `local time, now UTC${ahead < 0 ? "-" : "+"}${clock(Math.abs(ahead))}`;
 }
 
 function twoDigits(value: number): string {
