@@ -36,7 +36,7 @@ mcpHarden();
 printDiff("index.js");
 
 heading("2. Send the same calls to both, with a real client");
-const before = await sendCalls(fragile, shop);
+const before = await sendCalls(fragile, shop, { isFragile: true });
 const after = await sendCalls(hardened, shop);
 CALLS.forEach((call, index) => printComparison(call, before[index], after[index]));
 

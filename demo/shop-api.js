@@ -21,6 +21,8 @@ export async function startShopApi() {
     const id = Number(/^\/orders\/(\d+)/.exec(request.url)?.[1]);
     response.end(JSON.stringify(ORDERS.find((order) => order.id === id) ?? ORDERS));
   });
+  // On a slow machine, closing an idle connection can cross a request, which would add a fault to the show.
+  server.keepAliveTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
   shop.url = `http://127.0.0.1:${server.address().port}`;
   return shop;
