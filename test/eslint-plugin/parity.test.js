@@ -16,7 +16,7 @@ const CONFIGS = {
 
 let tools;
 beforeAll(async () => {
-  tools = await installTools("eslint-8@npm:eslint@8.57.1", "eslint-9@npm:eslint@9", "oxlint@1.100.0");
+  tools = await installTools("eslint-8@npm:eslint@8.57.1", "eslint-9@npm:eslint@9.39.5", "oxlint@1.100.0");
 });
 
 describe.each(readdirSync(path.join(ROOT, "fixtures/projects")))("%s", (name) => {

@@ -12,11 +12,11 @@ let modules;
 beforeAll(async () => {
   modules = await installTools(
     await packBuilt(),
-    "husky@9",
-    "lint-staged@16",
-    "lefthook@2",
+    "husky@9.1.7",
+    "lint-staged@16.4.0",
+    "lefthook@2.3.3",
     "oxlint@1.100.0",
-    "eslint@~10.9.1",
+    "eslint@10.9.1",
   );
 });
 

@@ -15,7 +15,7 @@ beforeAll(async () => {
   commit = (await succeed(clone, ["git", "rev-parse", "HEAD"])).trim();
   const [packed, tools] = await Promise.all([
     succeed(clone, ["npm", "pack", "--json"]),
-    installTools("pnpm@10"),
+    installTools("pnpm@10.34.11"),
   ]);
   tarball = path.join(clone, JSON.parse(packed)[0].filename);
   pnpm = path.join(tools, ".bin/pnpm");
@@ -63,7 +63,14 @@ describe.each(["npm", "pnpm"])("with %s", (manager) => {
     async () => {
       const project = await installed(
         manager,
-        [tarball, "typescript@7", "eslint@~10.9.1", "@modelcontextprotocol/sdk@1", "zod@4", "@types/node@20"],
+        [
+          tarball,
+          "typescript@7.1.2",
+          "eslint@10.9.1",
+          "@modelcontextprotocol/sdk@1.32.3",
+          "zod@4.6.7",
+          "@types/node@20.19.43",
+        ],
         {
           "src/index.ts": `${BARE_SERVER}export type Tools = "ping";\n`,
           "eslint.config.js":
@@ -93,7 +100,13 @@ describe.each(["npm", "pnpm"])("with %s", (manager) => {
 describe("the entry points", () => {
   let project;
   beforeAll(async () => {
-    const specs = [tarball, "typescript@5", "eslint@~10.9.1", "jscodeshift@17", "@types/node@20"];
+    const specs = [
+      tarball,
+      "typescript@5.9.3",
+      "eslint@10.9.1",
+      "jscodeshift@17.4.1",
+      "@types/node@20.19.43",
+    ];
     project = await installed("npm", specs, { "package.json": {} });
   });
 
