@@ -1,8 +1,8 @@
 import path from "node:path";
-import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
 import { CLI, makeProject, migrate, readFile, readFiles, ROOT, runCli, runNode } from "../support/project.js";
+import { applyPatch } from "./git.js";
 
 const bare = (others) => makeProject({ "package.json": MODULE_PACKAGE, "index.js": BARE_SERVER, ...others });
 
@@ -38,7 +38,7 @@ test("--dry-run writes nothing, and prints a diff that applies", () => {
   expect(stdout).toContain("Would harden 2 files");
   expect(readFiles(project)).toEqual(before);
 
-  execFileSync("git", ["apply"], { cwd: project, input: stdout, stdio: "pipe" });
+  applyPatch(project, stdout);
   expect({ ...readFiles(project), "mcp-harden.mjs": expect.any(String) }).toEqual(
     readFiles(migrate(bare(files))),
   );
@@ -47,7 +47,7 @@ test("--dry-run writes nothing, and prints a diff that applies", () => {
 test("--dry-run prints a diff that applies for a file with thousands of changed lines", () => {
   const files = { "index.js": BARE_SERVER + 'server.tool("a", handler);\n'.repeat(1500).trimEnd() };
   const project = bare(files);
-  execFileSync("git", ["apply"], { cwd: project, input: runCli(project, "--dry-run").stdout, stdio: "pipe" });
+  applyPatch(project, runCli(project, "--dry-run").stdout);
   expect(readFile(project, "index.js")).toBe(readFile(migrate(bare(files)), "index.js"));
 });
 

@@ -1,16 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
 import { CLI, makeProject, migrate, readFiles, runCli, runNode, writeFiles } from "../support/project.js";
-
-const git = (project, ...args) =>
-  execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], {
-    cwd: project,
-    encoding: "utf8",
-    stdio: "pipe",
-  });
+import { git } from "./git.js";
 
 function staged(files) {
   const project = makeProject({ "package.json": MODULE_PACKAGE, ...files });

@@ -1,0 +1,19 @@
+import { execFileSync } from "node:child_process";
+import os from "node:os";
+import { vi } from "vitest";
+
+// For the CLI's own calls to git too. A developer's settings may sign commits or convert line endings, and a
+// hook that runs the tests points GIT_DIR and GIT_INDEX_FILE at this repository.
+for (const name of Object.keys(process.env)) if (name.startsWith("GIT_")) vi.stubEnv(name, undefined);
+vi.stubEnv("GIT_CONFIG_GLOBAL", os.devNull);
+vi.stubEnv("GIT_CONFIG_NOSYSTEM", "1");
+
+const AUTHOR = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+
+export function git(project, ...args) {
+  return execFileSync("git", [...AUTHOR, ...args], { cwd: project, encoding: "utf8", stdio: "pipe" });
+}
+
+export function applyPatch(project, patch) {
+  execFileSync("git", ["apply"], { cwd: project, input: patch, stdio: "pipe" });
+}
