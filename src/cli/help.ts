@@ -23,7 +23,7 @@ Both
   -v, --version
 
 Paths default to the current folder. Inside a folder, tests, build output, bundles and whatever
-git ignores are skipped. A path that you name is taken all the same.
+.gitignore lists are skipped. A path that you name is taken all the same.
 
 Exit codes
   0  migrated, or nothing to report

@@ -29,7 +29,7 @@ export function printProblems(problems: readonly Problem[]): void {
 export function noServerFound(searched: number, skipped: readonly string[]): string {
   const hint = skipped[0]
     ? `Build output and bundles were skipped. To take one all the same, name it: ${shellWord(skipped[0])}`
-    : "Run this in the server's folder, or name its files. Tests and whatever git ignores are skipped.";
+    : "Run this in the server's folder, or name its files. Tests and whatever .gitignore lists are skipped.";
   return `No MCP server found in ${count(searched, "JavaScript or TypeScript file")}.\n${hint}`;
 }
 

@@ -45,9 +45,9 @@ test.each([
 });
 
 test("the oxlint config names every rule, and checks sources but not tests", async () => {
-  expect(Object.keys(JSON.parse(recipe("oxlint")).rules).sort()).toEqual(
-    Object.keys(plugin.configs.strict.rules).sort(),
-  );
+  const config = JSON.parse(recipe("oxlint"));
+  for (const { rules } of [config, ...config.overrides])
+    expect(Object.keys(rules).sort()).toEqual(Object.keys(plugin.configs.strict.rules).sort());
   const project = projectWith({
     ".oxlintrc.json": recipe("oxlint"),
     "index.ts": BARE_SERVER,
