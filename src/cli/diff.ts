@@ -1,9 +1,9 @@
 import { FILE_HEADERS_ONLY, formatPatch, structuredPatch, type StructuredPatchHunk } from "diff";
 import type { Change } from "../codemods/changes.ts";
 import { isRuntimeFile } from "../project/file-kinds.ts";
+import { relativePath } from "../project/paths.ts";
 import colors from "./colors.ts";
 import { printable } from "./terminal-text.ts";
-import { shownPath } from "./wording.ts";
 
 const COLOURS: Record<string, (text: string) => string> = {
   "+": colors.green,
@@ -14,7 +14,7 @@ const COLOURS: Record<string, (text: string) => string> = {
 /** A change as a unified diff. The runtime's lines would bury the ones to review, so the summary only names it. */
 export function diffOf({ path, before, after }: Change): string {
   if (isRuntimeFile(path)) return "";
-  const name = shownPath(path);
+  const name = printable(relativePath(process.cwd(), path));
   const names = { oldFileName: before === undefined ? "/dev/null" : `a/${name}`, newFileName: `b/${name}` };
   const hunks = hunksBetween(before ?? "", after);
   const patch = formatPatch(

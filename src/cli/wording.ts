@@ -6,13 +6,14 @@ export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
+/** It may open a line or follow a command, so it never reads as a CI runner's `::` command or as an option. */
 export function shownPath(file: string): string {
-  return printable(relativePath(process.cwd(), file) || ".");
+  return printable(relativePath(process.cwd(), file) || ".").replace(/^(?=-|\s*::)/, "./");
 }
 
 /** A path as one word of a shell command. */
 export function shellWord(file: string): string {
-  const shown = shownPath(file).replace(/^-/, "./-");
+  const shown = shownPath(file);
   if (/^[\w./@+-]+$/.test(shown)) return shown;
   // Windows' command prompt knows double quotes only, but inside those a POSIX shell expands `$`.
   return /["$`\\!]/.test(shown) ? `'${shown.replaceAll("'", "'\\''")}'` : `"${shown}"`;

@@ -116,3 +116,12 @@ test("sarif is valid by its schema", () => {
     { executionSuccessful: false, toolExecutionNotifications: [{ level: "error" }] },
   ]);
 });
+
+test("a file's name never opens a line as a CI runner's command", () => {
+  const project = bare({ "::error::a.js": BARE_SERVER, "::error::b.js": `${BARE_SERVER}(` });
+  for (const args of [["check"], []]) {
+    const { stdout, stderr } = runCli(project, ...args);
+    expect(stdout).toContain("./::error::a.js");
+    expect(stdout + stderr).not.toMatch(/^\s*::/m);
+  }
+});

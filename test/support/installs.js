@@ -80,7 +80,8 @@ export async function commitAll(project) {
 /** What a fresh clone would hold if the working tree were committed: no `dist` and no `node_modules`. */
 export function freshClone() {
   const clone = isolatedProject();
-  const untracked = [".git", "node_modules", "dist", "coverage"].map((name) => path.join(ROOT, name));
-  fs.cpSync(ROOT, clone, { recursive: true, filter: (file) => !untracked.includes(file) });
+  const untracked = [".git", "dist", "coverage"].map((name) => path.join(ROOT, name));
+  const filter = (file) => !untracked.includes(file) && path.basename(file) !== "node_modules";
+  fs.cpSync(ROOT, clone, { recursive: true, filter });
   return commitAll(clone);
 }
