@@ -94,8 +94,9 @@ function callOf({ context }: Invocation): Call | undefined {
     // Clients number their requests alike. Only without async_hooks is the first sure to be this one.
     if (waiting.length === 1 || (waiting.length > 0 && !followsAwaits)) return waiting[0];
   }
-  // A call whose handler has run its course is only the origin of some background work.
-  return current && (current.running || !(current.ended && current.taken)) ? current : undefined;
+  if (!current?.ended || current.running) return current;
+  // Unless it was given up before its handler began, it is only the origin of some background work.
+  return current.taken || current.attempt?.ended === "finished" ? undefined : current;
 }
 
 /** A wrapper inside another stays out of the way, but what its author asked of this tool still holds. */
@@ -114,7 +115,9 @@ function takeCall(
   call.taken = call.running = true;
   call.dispatched = invocation.dispatched;
   call.hasClient ||= invocation.dispatched || invocation.signal !== undefined;
-  call.options = options;
+  // A tool's hints say that the whole of it can be repeated, and nothing of another handler that it calls.
+  const isPart = invocation.tool !== undefined && invocation.tool !== call.tool;
+  call.options = isPart ? { ...options, retry: options?.retry ?? false } : options;
   if (!call.ended) call.reply = undefined;
   if (invocation.token) rememberSecrets(invocation.token, call.secrets);
   if (!call.link || options?.timeoutMs !== undefined) watchDeadline(call);

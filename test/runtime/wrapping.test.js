@@ -183,6 +183,54 @@ describe("wrappers that meet", () => {
     expect([write.mock.calls.length, lines().length]).toEqual([1, 1]);
   });
 
+  test("a hardened write is not repeated on the hints of the tool that calls it", async () => {
+    const create = vi.fn(throwing(reset()));
+    const server = new McpServer(INFO);
+    // Safe to repeat only as a whole, as a tool is that looks before it creates.
+    const annotations = { idempotentHint: true };
+    server.registerTool("tool", { annotations }, () => harden("create", create)({}));
+    const { text } = await (await serve(server)).call();
+    expect([text, create.mock.calls.length]).toEqual([expect.stringContaining("may have been made"), 1]);
+  });
+
+  test.each([
+    ["hardened", (handler) => harden("tool", handler)],
+    ["not hardened", (handler) => handler],
+  ])("background work of an answered call that is %s may run a hardened handler", async (_case, wrap) => {
+    const events = captureLog();
+    let start, job;
+    function schedule() {
+      job = new Promise((resolve) => (start = resolve)).then(() => harden("sync", () => text("synced"))({}));
+      return text("scheduled");
+    }
+    const server = new McpServer(INFO);
+    server.registerTool("tool", {}, wrap(schedule));
+    await (await serve(server)).call();
+    start();
+    expect(await job).toEqual(text("synced"));
+    expect(events()).toMatchObject([{ tool: "sync", outcome: "succeeded" }]);
+  });
+
+  test("a call that is cancelled before its handler starts does not run, and is logged once", async () => {
+    const events = captureLog();
+    const handler = vi.fn(() => text("written"));
+    let start, job;
+    const server = new McpServer(INFO);
+    server.registerTool("tool", {}, (extra) => {
+      job = new Promise((resolve) => (start = resolve)).then(() => harden("tool", handler)(extra));
+      return job;
+    });
+    const { call, client, lines } = await serve(server);
+    const controller = new AbortController();
+    call({}, { signal: controller.signal }).catch(() => {});
+    await new Promise(setImmediate);
+    controller.abort();
+    await client.ping();
+    start();
+    await job;
+    expect([handler.mock.calls, events(), lines()]).toMatchObject([[], [], [{ outcome: "cancelled" }]]);
+  });
+
   test("calls that wait in the author's own queue stay apart", async () => {
     const queue = [];
     const handler = harden("tool", ({ id }) => Promise.reject(new Error(`No order ${id}`)));
