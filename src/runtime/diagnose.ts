@@ -7,6 +7,7 @@ import { dig, isObject, textAt, typeName, type Fields } from "./fields.ts";
 import { driverDelivery } from "./reconnect/driver-errors.ts";
 import { redactText, type Secrets } from "./redact.ts";
 import {
+  COMMAND_LINE,
   ENGINE_ERROR,
   ENGINE_WORDING,
   FETCH_FAILURE,
@@ -14,6 +15,7 @@ import {
   isProtocolSignal,
   MISUSE_CODE,
   NETWORK_SIGNATURES,
+  QUOTED_PATH,
   STATUS_IN_TEXT,
   STATUS_KINDS,
   STATUS_PHRASES,
@@ -152,13 +154,13 @@ function networkVerdict(error: Fields): Verdict | undefined {
   const status = statusOf(error) ?? 0;
   if (status >= 400 && status < 500) return undefined;
   const { code, name } = error;
-  const text = `${typeof code === "object" ? "" : String(code)} ${name} ${messageOf(error).slice(0, MAX_MATCHED_LENGTH)}`;
+  const text = `${typeof code === "object" ? "" : String(code)} ${name} ${wordingOf(error)}`;
   const signature = NETWORK_SIGNATURES.find(([pattern]) => pattern.test(text));
   return signature && { kind: signature[1], delivery: signature[2] };
 }
 
 function statusVerdict(error: Fields): Verdict | undefined {
-  const text = messageOf(error).slice(0, MAX_MATCHED_LENGTH);
+  const text = wordingOf(error);
   const status =
     statusOf(error) ??
     STATUS_PHRASES.find(([phrase]) => phrase.test(text))?.[1] ??
@@ -172,8 +174,15 @@ function statusVerdict(error: Fields): Verdict | undefined {
 }
 
 function fallbackVerdict(error: Fields): Verdict | undefined {
-  if (FETCH_FAILURE.test(messageOf(error).slice(0, MAX_MATCHED_LENGTH))) return { kind: "connection" };
+  if (FETCH_FAILURE.test(wordingOf(error))) return { kind: "connection" };
   return isBug(error) ? { kind: "internal" } : undefined;
+}
+
+/** The message, less the SQL, command line or path that it quotes: `TimeoutError.ts` is only a file. */
+function wordingOf(error: Fields): string {
+  if (error["routine"] || error["sqlState"]) return "";
+  const quoted = "cmd" in error || "stderr" in error ? COMMAND_LINE : QUOTED_PATH;
+  return messageOf(error).slice(0, MAX_MATCHED_LENGTH).replace(quoted, "");
 }
 
 function statusOf(error: Fields): number | undefined {

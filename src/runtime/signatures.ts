@@ -27,6 +27,10 @@ export const NETWORK_SIGNATURES: Signature[] = [
 /** What `fetch` says of any network failure. Its cause, where there is one, says more. */
 export const FETCH_FAILURE = /\bfetch failed$|\bFailed to fetch$|^Network connection lost/;
 
+/** Where the errors of child processes and of the file system repeat what they were given. */
+export const COMMAND_LINE = /^Command failed.*/;
+export const QUOTED_PATH = /(?<=\bE[A-Z]+: [a-z -]+, [a-z]+ )'.*/;
+
 /** For errors that keep nothing of a response but its status, as text. */
 export const STATUS_IN_TEXT = /\b(?:HTTP|status|status code|API error)[ :(]{1,3}(429|50[234])\b/i;
 export const STATUS_PHRASES: [RegExp, number][] = [

@@ -1,6 +1,8 @@
+import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs/promises";
 import http from "node:http";
+import { promisify } from "node:util";
 import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { request as octokit } from "@octokit/request";
 import axios from "axios";
@@ -144,6 +146,37 @@ test("a missing file is named", async () => {
     code: "ENOENT",
     text: expect.stringContaining("absent-report.csv"),
   });
+});
+
+describe.each(["ECONNRESET", "TimeoutError", "Bad Gateway", "fetch failed"])(
+  "the caller's own %j",
+  (words) => {
+    const failingCommand = ["-e", "process.exitCode = 1", words];
+    const sqlError = (message, fields) => throwing(Object.assign(new Error(message), fields));
+
+    test.each([
+      ["a path", () => fs.readFile(`absent/${words}`)],
+      [
+        "a rethrown path",
+        () => fs.readFile(`absent/${words}`).catch((error) => Promise.reject(new Error(`No: ${error}`))),
+      ],
+      ["a command", () => promisify(execFile)(process.execPath, failingCommand)],
+      ["a blocking command", () => execFileSync(process.execPath, failingCommand)],
+      ["a Postgres error", sqlError(`column "${words}" does not exist`, { routine: "errorMissingColumn" })],
+      ["a MySQL error", sqlError(`Duplicate entry '${words}' for key 'PRIMARY'`, { sqlState: "23000" })],
+    ])("in %s is no outage", async (_case, handler) => {
+      expect(await outcomeOf(handler)).toMatchObject({
+        kind: "rejected",
+        text: expect.stringContaining(words),
+      });
+    });
+  },
+);
+
+test("an outage in a command's output is one", async () => {
+  const script = "console.error('ECONN' + 'REFUSED'); process.exitCode = 1";
+  const outcome = await outcomeOf(() => promisify(execFile)(process.execPath, ["-e", script]));
+  expect(outcome.kind).toBe("connection");
 });
 
 test.each([
