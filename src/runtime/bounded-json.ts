@@ -1,4 +1,6 @@
 // Any value as redacted JSON of a bounded size, in time that does not depend on the value's own size.
+import type { Call } from "./call.ts";
+import { quotedForms } from "./environment.ts";
 import { isObject, type Fields } from "./fields.ts";
 import { exceedsBytes } from "./host.ts";
 import { isSecretKey, REDACTED, redactStart, type Secrets } from "./redact.ts";
@@ -88,16 +90,18 @@ export function rememberSecrets(value: unknown, secrets: Secrets, depth = 0): vo
   found.sort((a, b) => b.length - a.length);
 }
 
-/** Finds the secrets in the part of the arguments that was too long to log. */
-export function rememberUnlogged(args: unknown, json: string, secrets: Secrets): void {
-  if (!isObject(args) || !json.includes(CUT)) return;
-  const holders = new Set([args]);
+/** Before an error is written, finds the secrets in arguments too long to log, and their encoded forms. */
+export function completeSecrets({ args, argsJson, secrets }: Call): void {
+  if (secrets.complete) return;
+  secrets.complete = true;
+  const holders = new Set(isObject(args) && argsJson.includes(CUT) ? [args] : []);
   holders.forEach((holder) => {
     for (const [key, item] of Object.entries(holder)) {
       if (!Array.isArray(holder) && holdsSecret(holder, key, secrets)) rememberSecrets(item, secrets);
       else if (isObject(item)) holders.add(item);
     }
   });
+  secrets.found?.flatMap(quotedForms).forEach((form) => rememberSecrets(form, secrets));
 }
 
 /** As `boundedJson`, and a secret argument is hidden also where an earlier one repeats it. */

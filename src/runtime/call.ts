@@ -63,6 +63,8 @@ export interface Call {
   /** The ids of its unanswered elicitation and sampling requests. Undefined until it makes one. */
   questions: Set<unknown> | undefined;
   timer: HostTimer | undefined;
+  /** Whether it has had its `slow_call` line. */
+  slow?: boolean;
   /** Whether the handler's result had `content`. The SDK adds an empty one to any that has none. */
   gaveContent: boolean;
   unknownArgs: string[] | undefined;

@@ -43,7 +43,7 @@ export function borrowTool(catalog: ToolCatalog, name: string): ToolDefinition |
   return catalog.asking ? undefined : lastCatalogs.get(catalog.serverName)?.get(name);
 }
 
-/** Asks the server for its tools, since a client need not.  */
+/** Asks the server for its tools, since a client need not. */
 export function completeCatalog(
   catalog: ToolCatalog,
   listPage: (cursor: string | undefined) => Promise<unknown>,

@@ -1,7 +1,6 @@
 // The context that an SDK or a framework passes to a handler.
 import { onAttemptEnd, type Attempt } from "./attempt.ts";
 import { endCall, type Call } from "./call.ts";
-
 import { host, now, type HostController, type HostSignal } from "./host.ts";
 
 /** `extra` in SDK v1, `ctx.mcpReq` in v2, `context` in fastmcp. */

@@ -29,12 +29,12 @@ export function watchDeadline(call: Call): void {
 }
 
 function wakeAfter(call: Call, from: number, ms: number): void {
-  call.timer = host.setTimeout(() => checkDeadline(call, from, from + ms), ms);
+  call.timer = host.setTimeout(() => checkDeadline(call, from + ms), ms);
   // A server whose client has gone should be free to exit.
   if (call.hasClient) call.timer.unref?.();
 }
 
-function checkDeadline(call: Call, lastChecked: number, due: number): void {
+function checkDeadline(call: Call, due: number): void {
   // A timer can fire a moment before the clock says that it should.
   const time = Math.max(now(), due);
   const slowAt = call.startedAt + SLOW_CALL_MS;
@@ -42,7 +42,7 @@ function checkDeadline(call: Call, lastChecked: number, due: number): void {
   if (call.questions?.size) call.progressAt = time;
   const deadline = deadlineOf(call);
   if (time < deadline) {
-    if (lastChecked < slowAt && time >= slowAt) logSlowCall(call);
+    if (time >= slowAt) logSlowCall(call);
     const next = Math.min(deadline, time < slowAt ? slowAt : time + MAX_TIMER_MS);
     return wakeAfter(call, time, Math.ceil(next - time));
   }

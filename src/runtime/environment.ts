@@ -90,14 +90,18 @@ function readFlag(word: string, index: number, argv: string[]): [name: string, v
   return [name.replace(/-/g, "_"), value.join("=") || (next.startsWith("-") ? "" : next)];
 }
 
-/** A variable's secret, in each form that an error may quote it. */
 function secretsIn(name: string, value: unknown): string[] {
   if (typeof value !== "string") return [];
   const isSecret = SECRET_VARIABLE.test(name) && !HARMLESS_VARIABLE.test(name) && !ABOUT_SECRET.test(name);
   const secret = (isSecret ? value : URL_PASSWORD.exec(value)?.[1])?.trim();
   if (!secret || (HARMLESS_VALUE.test(secret) && !BASE64_KEY.test(secret))) return [];
   // Each key of a list, and the token in "Bearer …".
-  const forms = [secret, ...secret.split(/[, ]/).filter((part) => part.length >= MIN_PART_LENGTH)];
+  return [...quotedForms(secret), ...secret.split(/[, ]/).filter((part) => part.length >= MIN_PART_LENGTH)];
+}
+
+/** Each form in which an error may quote `secret`. */
+export function quotedForms(secret: string): string[] {
+  const forms = [secret, JSON.stringify(secret).slice(1, -1)];
   try {
     forms.push(encodeURIComponent(secret));
     forms.push(decodeURIComponent(secret));

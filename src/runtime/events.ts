@@ -60,7 +60,7 @@ export interface ToolCallEvent extends EventBase, CallFields {
   error?: LoggedError;
 }
 
-/** A call that is still running after 30 s. */
+/** A call that is still running after 30 s, or a second after the client closed stdin. */
 export interface SlowCallEvent extends EventBase, CallFields {
   event: "slow_call";
   args?: unknown;

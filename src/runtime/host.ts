@@ -31,6 +31,7 @@ interface HostProcess {
   env?: Record<string, string | undefined>;
   argv?: string[];
   platform?: string;
+  stdin?: { on(event: "end", listener: () => void): unknown };
   stdout?: HostStream;
   stderr?: HostStream;
   exitCode?: number | undefined;

@@ -1,6 +1,6 @@
 // Building log lines. They are joined as text, because that is on the path of every call.
 import type { Attempt } from "./attempt.ts";
-import { boundedJson } from "./bounded-json.ts";
+import { boundedJson, completeSecrets } from "./bounded-json.ts";
 import type { Call } from "./call.ts";
 import { diagnose, type Diagnosis } from "./diagnose.ts";
 import { environment } from "./environment.ts";
@@ -32,6 +32,8 @@ export function logToolCall(call: Call, outcome: Outcome, problem: Diagnosis | u
 }
 
 export function logSlowCall(call: Call): void {
+  if (call.slow) return;
+  call.slow = true;
   writeEvent("warn", "slow_call", call, `,"args":${call.argsJson}${latencyField(now() - call.startedAt)}`);
 }
 
@@ -59,6 +61,7 @@ function latencyField(ms: number): string {
 }
 
 function errorField(problem: Diagnosis, call: Call | undefined, maxBytes = ERROR_BYTES): string {
+  if (call) completeSecrets(call);
   const { kind, name, code, status, message, params, cause, stack } = problem;
   return logField("error", { kind, name, code, status, message, params, cause, stack }, maxBytes, call);
 }

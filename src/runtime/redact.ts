@@ -8,6 +8,8 @@ export interface Secrets {
   readonly known: readonly string[];
   /** From the call itself: an error often quotes the password that it was given. */
   found: string[] | undefined;
+  /** Whether `found` has all that an error may quote. */
+  complete?: boolean;
   /** The `redact` option. */
   readonly rules: readonly (string | RegExp)[] | undefined;
 }
@@ -24,8 +26,8 @@ const SECRET_WORD = new RegExp(`^(?:${SECRET_NAME}|bearer|basic)$`, "i");
 /** In each pattern, the first group is kept and the rest is hidden. */
 const SECRET_PATTERNS = [
   /()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[^]*?(?:-----END [A-Z ]{0,40}-----|$)/,
-  // Credentials in a URL, then those whose password has a slash.
-  /(:\/\/)(?:[^\s/"]{1,512}|[^\s/:@"]{0,64}:(?!\d+\/)[^\s@"]{1,256})(?=@)/,
+  // Credentials in a URL: with a password, which may hold a slash or an @, and then without.
+  /(:\/\/)(?:[^\s/:@"]{0,64}:(?!\d+\/)[^\s"]{1,256}|[^\s/"]{1,512})(?=@)/,
   /(\b[Bb]earer {1,4})(?![Tt]okens?\b|[Aa]uth[a-z]*\b|(?:scheme|header|prefix|credential)s?\b|\w{1,32}=\\?")[\w.~+/=-]{4}[\w.~+/=-]*/,
   /(\bBasic )(?=[A-Za-z]{0,64}[\d+/=]|[A-Za-z][a-z]{0,64}[A-Z])[A-Za-z\d+/]{8}[A-Za-z\d+/=]*/,
   /([?&](?:key|sig|[\w-]{0,16}[Ss]ignature)=)[^\s&"']+/,

@@ -1,5 +1,5 @@
 // What the model reads when a call fails.
-import { boundedJson, rememberUnlogged } from "./bounded-json.ts";
+import { boundedJson, completeSecrets } from "./bounded-json.ts";
 import { endCall, optionOf, type Call } from "./call.ts";
 import { isBug, type Diagnosis } from "./diagnose.ts";
 import type { ParamProblem } from "./events.ts";
@@ -31,7 +31,7 @@ export function redactData(call: Call, data: unknown): unknown {
 
 /** Settles the reply to a failed call, and returns its text. */
 export function failWith(call: Call, problem: Diagnosis): string {
-  rememberUnlogged(call.args, call.argsJson, call.secrets);
+  completeSecrets(call);
   const parts = [optionOf(call, "mask") === "all" ? "" : shownText(call, problem), advice(call, problem)];
   if (call.reconnected) {
     parts.push(

@@ -19,7 +19,6 @@ export interface HandlerRun {
   readonly call: Call;
   readonly invocation: Invocation;
   readonly invoke: () => unknown;
-
   /** Whether the result goes straight to the SDK, with no tapped transport to judge it. */
   readonly judgesResult: boolean;
   readonly resolve: (result: unknown) => void;

@@ -1,5 +1,4 @@
 import type { ServerSettings } from "./call.ts";
-
 import { watchProcess } from "./fatal.ts";
 import { textAt } from "./fields.ts";
 import { checkServerOptions, type HardenServerOptions } from "./options.ts";

@@ -1,9 +1,14 @@
 // Under stdio the server owns its process, and stdout belongs to the protocol.
+import { openCalls } from "./call.ts";
 import { processState } from "./fatal.ts";
 import { dig } from "./fields.ts";
 import { host, ownProcess } from "./host.ts";
+import { logSlowCall } from "./log.ts";
 import { shared } from "./shared.ts";
 import { stderrState, writeToStderr } from "./stderr.ts";
+
+/** The SDK's client sends SIGTERM two seconds after it has closed stdin. */
+const LAST_CHANCE_MS = 1000;
 
 /** `sending` is true while a tapped transport writes a message. */
 export const stdoutState = shared("stdout", () => ({ sending: false }));
@@ -14,11 +19,15 @@ export function usesProcessStdio(transport: unknown): boolean {
   return stream !== undefined && stream === ownProcess?.stdout;
 }
 
-/** Sends to stderr whatever else is written to stdout, `console.log` included. */
+/** Sends all other output to stderr, `console.log` included, and logs the calls that outlive the client. */
 export function claimStdio(): void {
   const stdout = ownProcess?.stdout;
   if (processState.ownsStdio || !stdout) return;
   processState.ownsStdio = true;
+  // Not a listener for the signal itself, which would keep a blocked process from dying of it.
+  ownProcess?.stdin?.on("end", () =>
+    host.setTimeout(() => openCalls.forEach(logSlowCall), LAST_CHANCE_MS).unref?.(),
+  );
 
   const write = stdout.write.bind(stdout);
   let midMessage = false;

@@ -46,7 +46,9 @@ function runCalls(project, names, env) {
     .filter(Boolean)
     .map((line) => JSON.parse(line))
     .sort((a, b) => a.id - b.id);
-  return { status, stderr, texts: replies.map(({ result }) => textOf(result)), events: logLines(stderr) };
+  // Whether a call is still running a second after stdin closed depends on the machine.
+  const events = logLines(stderr).filter(({ event }) => event !== "slow_call");
+  return { status, stderr, texts: replies.map(({ result }) => textOf(result)), events };
 }
 
 describe("fatal at start-up", () => {
@@ -114,6 +116,25 @@ describe("fatal with calls in flight", () => {
     ]);
     expect([status, texts.length, events[0].error.message]).toEqual([3, 1, "The process exited with code 3"]);
   });
+});
+
+test("a call that outlives its client is logged, and SIGTERM still ends a blocked process", async () => {
+  const cwd = serverWith(`
+    // Without the call's own timer, no line can come from its passing 30 s.
+    const { setTimeout } = globalThis;
+    globalThis.setTimeout = (task, ms) => setTimeout(ms < 30_000 ? task : () => {}, ms);
+    process.on("SIGUSR2", () => { console.error("blocked"); for (;;); });`);
+  const child = spawn(process.execPath, ["index.mjs"], { cwd });
+  onTestFinished(() => child.kill("SIGKILL"));
+  let stderr = "";
+  child.stderr.setEncoding("utf8").on("data", (chunk) => (stderr += chunk));
+  child.stdin.end(requestOf("hangs", 1, { id: 7 }));
+  await vi.waitUntil(() => logLines(stderr).length > 0, PATIENCE);
+  child.kill("SIGUSR2");
+  await vi.waitUntil(() => stderr.includes("blocked"), PATIENCE);
+  child.kill("SIGTERM");
+  expect(await once(child, "close")).toEqual([null, "SIGTERM"]);
+  expect(logLines(stderr)).toMatchObject([{ event: "slow_call", tool: "hangs", args: { id: 7 } }]);
 });
 
 test.each([

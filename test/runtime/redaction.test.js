@@ -16,6 +16,7 @@ const DISGUISES = [
   `https://${SECRET}@github.com/a.git`,
   `mysql://app:p@${SECRET}@db`,
   `mysql://app:a/${SECRET}@db`,
+  `mysql://app:a@b/${SECRET}@db`,
   `Authorization: Bearer ${SECRET}`,
   `authorization: token ${SECRET}`,
   `sent Bearer ${SECRET} upstream`,
@@ -181,9 +182,19 @@ test.each([
   ["API_KEYS", `first-key,${SECRET}`, SECRET],
   ["DATABASE_URL", "postgres://app:zq8%40planted@db", "zq8@planted"],
   ["DB_PASSWORD", "zq8@planted", "zq8%40planted"],
+  ["DB_PASSWORD", 'zq8"planted', 'zq8\\"planted'],
 ])("%s=%s is hidden in the form that an error quotes", async (name, value, quoted = value) => {
   stubEnv(name, value);
   expect((await (await serveTool(throwing(new Error(`Bad ${quoted}`)))).call()).text).toBe("Bad [redacted]");
+});
+
+test.each([encodeURIComponent, JSON.stringify])("so is a secret argument after %o", async (encode) => {
+  const { call } = await serveDispatcher([], ({ password }) =>
+    Promise.reject(new Error(`Bad ${encode(password)}`)),
+  );
+  const { text, line } = await call({ password: `"${SECRET}" @home` });
+  expect(text).toMatch(/^Bad "?\[redacted\]"?$/);
+  expect(line.error.message).toBe(text);
 });
 
 test("an outage's text loses its addresses, and nothing that only looks like one", async () => {
@@ -199,6 +210,13 @@ test("secret arguments are hidden also after more arguments than the log takes",
   );
   const { text, line } = await call({ rows: Array(5000).fill("row"), password: SECRET });
   expect(text + JSON.stringify(line)).not.toContain(SECRET);
+});
+
+test("and in the line of a call that then succeeds", async () => {
+  const handler = vi.fn(() => text("ok")).mockRejectedValueOnce(new Error(`ECONNRESET for ${SECRET}`));
+  const { call } = await serveDispatcher([], handler, { retry: true });
+  const { line } = await call({ rows: Array(5000).fill("row"), password: SECRET });
+  expect(line).toMatchObject({ outcome: "retried", error: { message: "ECONNRESET for [redacted]" } });
 });
 
 test.each([
