@@ -54,6 +54,7 @@ function describeDriver(database, { name, label, connections = 1, sql = false })
       await database[end]();
       await expect.poll(() => proxy.open).toBe(0);
       await database.start();
+      await server.catchUp();
       await server.succeeds("read");
       expect(await server.logged("reconnect")).toMatchObject({ client: label, outcome: "succeeded" });
     });
@@ -71,6 +72,7 @@ function describeDriver(database, { name, label, connections = 1, sql = false })
       await database.stop();
       for (let call = 0; call < 3; call++) expect((await server.call("read")).isError).toBe(true);
       await database.start();
+      await server.catchUp();
       await server.succeeds("read");
       await expect.poll(() => server.calls().length).toBe(5);
       expect(server.calls().map(({ error }) => error?.kind)).toEqual([

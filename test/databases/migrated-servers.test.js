@@ -62,6 +62,7 @@ const run = async (sql) => void (await (await getClient()).${use});`;
     await server.fails("run");
     await server.fails("run");
     await proxy.listen();
+    await server.catchUp();
     await Promise.all(Array.from({ length: 20 }, () => server.succeeds("run")));
     await server.cutAndWait(proxy);
     await server.succeeds("run");
@@ -100,6 +101,7 @@ const { run } = store;`);
   const answer = await server.succeeds("run");
   await mysql.stop();
   await mysql.start();
+  await server.catchUp();
   expect(await server.succeeds("run")).toBe(answer);
 });
 
@@ -184,11 +186,11 @@ const run = async (sql) => (await db.query(sql)).rows;`;
 });
 
 describe("pg.Client wired by hand", () => {
-  const wired = (run, options = "") =>
+  const wired = (run) =>
     projectWith(
       `${RUNTIME}
 import pg from "pg";
-const db = reconnecting(() => new pg.Client({ connectionString: process.argv[2], ${options} }));
+const db = reconnecting(() => new pg.Client(process.argv[2]));
 await db.connect();
 ${run}`,
       'harden("run", handler)',
@@ -228,9 +230,11 @@ ${run}`,
   });
 
   test("leaves a black hole after the driver's own time limit", async () => {
-    const { proxy, server } = await start(wired(QUERY, "query_timeout: 2000"), postgres);
+    // Only on the query that is lost, since a busy machine may be slow to answer the next.
+    const run = `const run = (text) => db.query({ text, query_timeout: text === "SELECT 0" ? 200 : 0 }).then(() => {});`;
+    const { proxy, server } = await start(wired(run), postgres);
     proxy.blackHole();
-    await server.fails("run");
+    expect(await server.fails("run", { sql: "SELECT 0" })).toContain("Query read timeout");
     await server.succeeds("run");
   });
 
@@ -266,6 +270,17 @@ const run = (sql) => sql.startsWith("SELECT") ? db.query(sql).then(({ rows }) =>
     await server.fails("run", { sql: "INSERT INTO nested VALUES (1)" });
     expect(await server.json("run", { sql: "SELECT id FROM nested" })).toEqual([]);
   });
+});
+
+test("a full pg.Pool leaves a black hole after the driver's own time limit", async () => {
+  const project = projectWith(`import pg from "pg";
+const pool = new pg.Pool({ connectionString: process.argv[2], max: 1, idleTimeoutMillis: 0 });
+const run = (text) => pool.query({ text, query_timeout: text === "SELECT 0" ? 200 : 0 }).then(() => {});`);
+  const { proxy, server } = await start(migrate(project), postgres);
+  await server.succeeds("run");
+  proxy.blackHole();
+  expect(await server.fails("run", { sql: "SELECT 0" })).toContain("Query read timeout");
+  await server.succeeds("run");
 });
 
 test("the reconnect hook replaces a client once for 20 failing calls", async () => {

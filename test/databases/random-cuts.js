@@ -36,6 +36,7 @@ export async function cutAtRandom({ server, proxy }, { name, connections = 1, sq
   const tools = ["read", "write", "write", sql ? "write_pair" : "read"];
   await Promise.all([...tools.map(work), cut().finally(() => (isCutting = false))]);
 
+  await server.catchUp();
   await expect.poll(async () => (await server.call("read")).isError).toBeUndefined();
   const ids = await server.json("ids");
   const rows = new Set(ids);

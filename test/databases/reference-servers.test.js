@@ -31,6 +31,7 @@ describe("server-postgres", () => {
 
     await postgres.stop();
     await postgres.start();
+    await server.catchUp();
     expect(await server.succeeds("query", ONE)).toBe(answer);
 
     const sleeping = server.fails("query", { sql: "SELECT pg_sleep(60)" });
@@ -41,6 +42,7 @@ describe("server-postgres", () => {
 
     for (let call = 0; call < 30; call++) expect(await server.fails("query", ONE)).toMatch(/connect/i);
     await postgres.start();
+    await server.catchUp();
     expect(await server.succeeds("query", ONE)).toBe(answer);
     expect(await server.fails("query", { sql: "SELECT nmae FROM pg_class" })).toContain(
       'column "nmae" does not exist',
@@ -58,6 +60,7 @@ describe("server-redis", () => {
 
     await redis.stop();
     await redis.start();
+    await server.catchUp();
     expect(await server.succeeds("get", { key: "colour" })).toBe("green");
 
     void proxy.cutAfter("colour");
@@ -71,6 +74,7 @@ describe("server-redis", () => {
     expect(await server.fails("get", { key: "colour" })).toMatch(/connect/i);
     await redis.start();
     await proxy.listen();
+    await server.catchUp();
     expect(await server.succeeds("get", { key: "colour" })).toBe("blue");
   });
 });

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import { connect, logLines, textOf } from "../support/stdio-server.js";
 
@@ -15,16 +16,28 @@ export async function startServer(project, args) {
     return textOf(result);
   }
 
+  /** Waits until the server has had its turn to see all that has reached it so far. */
+  async function catchUp() {
+    await client.ping();
+    await client.ping();
+  }
+
   return {
     ...server,
     isRunning,
+    catchUp,
     succeeds: (name, args) => replyText(false, name, args),
     fails: (name, args) => replyText(true, name, args),
     json: async (name, args) => JSON.parse(await replyText(false, name, args))[0],
     /** Makes a call that is expected to hang, and cancels it as a host does. */
     async givesUpOn(name, args = {}) {
-      const call = client.callTool({ name, arguments: args }, undefined, { timeout: 500 });
-      await expect(call).rejects.toThrow("timed out");
+      const controller = new AbortController();
+      const call = client.callTool({ name, arguments: args }, undefined, { signal: controller.signal });
+      // A server that read the call and its cancellation together would never start the handler.
+      const givingUp = catchUp()
+        .then(() => setTimeout(500))
+        .then(() => controller.abort("gave up"));
+      await Promise.all([expect(call).rejects.toThrow("gave up"), givingUp]);
     },
     /** The latest log line of this kind, once there is one. */
     async logged(event) {
@@ -32,11 +45,9 @@ export async function startServer(project, args) {
       await expect.poll(latest).toBeDefined();
       return latest();
     },
-    /** Cuts, and waits until the server has had its turn to see that. */
     async cutAndWait(proxy) {
       await proxy.cut();
-      await client.ping();
-      await client.ping();
+      await catchUp();
     },
   };
 }

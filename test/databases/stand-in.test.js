@@ -305,7 +305,7 @@ describe.each([
     const { cache, proxy } = await connect();
     proxy.blackHole();
     await cancelDuring(() => use(cache));
-    await inCall(() => use(cache), AbortSignal.timeout(15_000));
+    await inCall(() => use(cache));
     expect(proxy.opened).toBe(2);
   });
 });

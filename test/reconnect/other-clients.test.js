@@ -221,7 +221,8 @@ describe("replacing", () => {
     expect(await browser.visit()).toBe(2);
     const late = new Browser(99);
     deliver(late);
-    await expect.poll(() => late.isConnected()).toBe(false);
+    await new Promise(setImmediate);
+    expect(late.isConnected()).toBe(false);
     expect(await browser.visit()).toBe(2);
   });
 

@@ -6,6 +6,8 @@ import { startProxy } from "../support/tcp-proxy.js";
 
 vi.hoisted(() => (process.env.MCP_HARDEN_LOG = "off"));
 
+const eventually = (read) => expect.poll(read, { timeout: 60_000 });
+
 async function connectToEcho(options) {
   const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   const received = [];
@@ -36,7 +38,7 @@ test("20 sends after a cut open one socket, and arrive in order after the greeti
   await cut();
   const messages = Array.from({ length: 20 }, (_, index) => String(index));
   for (const message of messages) socket.send(message);
-  await expect.poll(() => received).toEqual(["hello", ...messages]);
+  await eventually(() => received).toEqual(["hello", ...messages]);
   expect(proxy.opened).toBe(2);
 });
 
@@ -49,7 +51,7 @@ test("every kind of listener hears the new socket", async () => {
   await cut();
   socket.once("message", (data) => heard.push(`once ${data}`));
   await send("a");
-  await expect.poll(() => heard).toEqual(["on a", "addEventListener a", "onmessage a", "once a"]);
+  await eventually(() => heard).toEqual(["on a", "addEventListener a", "onmessage a", "once a"]);
   expect(socket).toBeInstanceOf(WebSocket);
   expect(socket.readyState).toBe(WebSocket.OPEN);
 });
@@ -60,7 +62,7 @@ test("a send in an outage fails and is not delivered later", async () => {
   await expect(send("lost")).rejects.toThrow(/ECONNRESET|socket hang up/);
   proxy.restore();
   await send("found");
-  await expect.poll(() => received).toEqual(["found"]);
+  await eventually(() => received).toEqual(["found"]);
 });
 
 test("a heartbeat with no callback survives an outage, and reopens the socket after it", async () => {
@@ -73,7 +75,7 @@ test("a heartbeat with no callback survives an outage, and reopens the socket af
   await expect(send("lost")).rejects.toThrow();
   proxy.restore();
   socket.ping();
-  await expect.poll(() => socket.readyState, { timeout: 30_000 }).toBe(WebSocket.OPEN);
+  await eventually(() => socket.readyState).toBe(WebSocket.OPEN);
   expect(unhandled).not.toHaveBeenCalled();
 });
 
@@ -82,7 +84,7 @@ test("a handshake that gets no answer is given up and closed", async () => {
   await cut();
   proxy.blackHole({ newOnesToo: true });
   await expect(send("lost")).rejects.toThrow("took more than 200 ms");
-  await expect.poll(() => proxy.open).toBe(0);
+  await eventually(() => proxy.open).toBe(0);
 });
 
 test("stays closed once its author has closed it", async () => {

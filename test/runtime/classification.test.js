@@ -2,6 +2,7 @@ import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs/promises";
 import http from "node:http";
+import net from "node:net";
 import { promisify } from "node:util";
 import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { request as octokit } from "@octokit/request";
@@ -34,24 +35,32 @@ const upstream = http.createServer((request, response) => {
   if (action === "hang") return;
   response.writeHead(Number(action), {
     "content-type": "application/json",
+    // A kept connection may reach its idle limit just as the next test uses it.
+    connection: "close",
     ...(action === "429" && { "retry-after": "30" }),
   });
   response.end(JSON.stringify({ message: "Title is taken" }));
 });
-let origin, closedOrigin;
+const anchor = net.createServer();
+let origin, closedOrigin, portHolder;
 
-async function originOf(server) {
+async function portOf(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
-  return `http://127.0.0.1:${server.address().port}`;
+  return server.address().port;
 }
 
 beforeAll(async () => {
-  origin = await originOf(upstream);
-  const closed = http.createServer();
-  closedOrigin = await originOf(closed);
-  await once(closed.close(), "close");
+  origin = `http://127.0.0.1:${await portOf(upstream)}`;
+  // The near end of a connection refuses others, and unlike a closed server's port cannot be taken meanwhile.
+  portHolder = net.connect({ port: await portOf(anchor), host: "127.0.0.1", localAddress: "127.0.0.1" });
+  await once(portHolder, "connect");
+  closedOrigin = `http://127.0.0.1:${portHolder.localPort}`;
 });
-afterAll(() => upstream.close().closeAllConnections());
+afterAll(() => {
+  portHolder.destroy();
+  anchor.close();
+  upstream.close().closeAllConnections();
+});
 
 async function outcomeOf(handler, options) {
   const { text, line } = await (await serveTool(handler, { options })).call();

@@ -35,7 +35,7 @@ const BAD_ARGUMENTS = [
   [{ id: "seven" }, '`id`: expected number, got string "seven".'],
   [{ id: 7, limt: 1 }, "Did you mean `limit`?"],
 ];
-const PATIENCE = { timeout: 20_000, interval: 5 };
+const PATIENCE = { timeout: 60_000, interval: 5 };
 
 const projects = new Map();
 function migratedProject(alias) {

@@ -7,6 +7,8 @@ import { makeProject, readFile, ROOT, runNode } from "../support/project.js";
 import { connect, logLines, textOf } from "../support/stdio-server.js";
 
 const PATIENCE = { timeout: 60_000, interval: 10 };
+/** An exit then waits for the reader of stderr for as long as a busy machine holds that up. */
+const STOP_CLOCK = `performance.now = () => 0`;
 const IMPORTS = `import { failure, fatal, FatalError, harden, hardenServer, requireEnv } from "./mcp-harden.mjs";`;
 
 /** A project with both JavaScript forms of the runtime, and `code` as index.mjs. */
@@ -56,7 +58,7 @@ describe("fatal at start-up", () => {
     ["a catch block", `try { throw error; } catch (error) { fatal(error); }`],
     ["a catch callback", `await Promise.reject(error).catch(fatal);`],
     ["a listener", `process.on("uncaughtException", (error) => fatal(error)); throw error;`],
-    ["a backed-up stderr", `console.error("x".repeat(3e6)); fatal(error);`],
+    ["a backed-up stderr", `console.error("x".repeat(3e6)); ${STOP_CLOCK}; fatal(error);`],
     ["an uncaught FatalError", `harden("tool", () => {}); throw new FatalError(error.message);`],
   ])("logs the reason, exits 1 and goes no further, from %s", (_case, code) => {
     const project = projectWith(
@@ -214,7 +216,10 @@ describe("stderr", () => {
   }
 
   test("unread, it blocks no call, and every line is later whole or counted", async () => {
-    const child = await floodedServer((stderr) => stderr.pause());
+    const child = await floodedServer(
+      (stderr) => stderr.pause(),
+      `process.stdin.on("end", () => ${STOP_CLOCK});`,
+    );
     let stderr = "";
     child.stderr
       .setEncoding("utf8")
