@@ -1,6 +1,7 @@
 // Any value as redacted JSON of a bounded size, in time that does not depend on the value's own size.
 import type { Call } from "./call.ts";
-import { quotedForms } from "./environment.ts";
+import type { Diagnosis } from "./diagnose.ts";
+import { environment, forgetEnvironment, quotedForms } from "./environment.ts";
 import { isObject, type Fields } from "./fields.ts";
 import { exceedsBytes } from "./host.ts";
 import { isSecretKey, REDACTED, redactStart, type Secrets } from "./redact.ts";
@@ -18,6 +19,8 @@ const MAX_SECRET_DEPTH = 3;
 const MIN_SECRET_LENGTH = 4;
 const MAX_FOUND_SECRETS = 50;
 const CUT = "…";
+const TOKEN_LIKE = /\S{12}/;
+const PASSWORD_IN_URL = /^[\w+:-]{1,32}:\/\/[^\s/:@]{0,64}:(?!\d+\/)(\S{1,256})@/;
 
 export function boundedJson(value: unknown, maxBytes: number, secrets: Secrets): string {
   try {
@@ -90,15 +93,23 @@ export function rememberSecrets(value: unknown, secrets: Secrets, depth = 0): vo
   found.sort((a, b) => b.length - a.length);
 }
 
-/** Before an error is written, finds the secrets in arguments too long to log, and their encoded forms. */
-export function completeSecrets({ args, argsJson, secrets }: Call): void {
+/** Before an error is written, finds the secrets that only an error may quote, and their encoded forms. */
+export function completeSecrets({ args, argsJson, secrets }: Call, problem: Diagnosis): void {
   if (secrets.complete) return;
   secrets.complete = true;
-  const holders = new Set(isObject(args) && argsJson.includes(CUT) ? [args] : []);
+  // The call may have stored a fresh token in a variable. Reading them takes as long as a whole call.
+  if ([problem.message, problem.shown, problem.cause].some((text) => text && TOKEN_LIKE.test(text))) {
+    forgetEnvironment();
+    secrets.known = Array.from(new Set([...environment().secrets, ...secrets.known]));
+  }
+  // Only arguments that the log has cut or redacted can hold more.
+  const mayHoldMore = argsJson.includes(CUT) || argsJson.includes(REDACTED);
+  const holders = new Set(isObject(args) && mayHoldMore ? [args] : []);
   holders.forEach((holder) => {
     for (const [key, item] of Object.entries(holder)) {
       if (!Array.isArray(holder) && holdsSecret(holder, key, secrets)) rememberSecrets(item, secrets);
       else if (isObject(item)) holders.add(item);
+      if (typeof item === "string") rememberSecrets(PASSWORD_IN_URL.exec(item)?.[1], secrets);
     }
   });
   secrets.found?.flatMap(quotedForms).forEach((form) => rememberSecrets(form, secrets));

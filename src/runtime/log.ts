@@ -61,7 +61,7 @@ function latencyField(ms: number): string {
 }
 
 function errorField(problem: Diagnosis, call: Call | undefined, maxBytes = ERROR_BYTES): string {
-  if (call) completeSecrets(call);
+  if (call) completeSecrets(call, problem);
   const { kind, name, code, status, message, params, cause, stack } = problem;
   return logField("error", { kind, name, code, status, message, params, cause, stack }, maxBytes, call);
 }

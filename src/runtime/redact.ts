@@ -5,7 +5,7 @@ import { ABOUT_SECRET, SECRET_NAME } from "./environment.ts";
 /** What to hide in one call's log line and reply, besides what looks like a secret anywhere. */
 export interface Secrets {
   /** From the environment. */
-  readonly known: readonly string[];
+  known: readonly string[];
   /** From the call itself: an error often quotes the password that it was given. */
   found: string[] | undefined;
   /** Whether `found` has all that an error may quote. */

@@ -31,7 +31,7 @@ export function redactData(call: Call, data: unknown): unknown {
 
 /** Settles the reply to a failed call, and returns its text. */
 export function failWith(call: Call, problem: Diagnosis): string {
-  completeSecrets(call);
+  completeSecrets(call, problem);
   const parts = [optionOf(call, "mask") === "all" ? "" : shownText(call, problem), advice(call, problem)];
   if (call.reconnected) {
     parts.push(

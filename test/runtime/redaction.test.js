@@ -197,6 +197,22 @@ test.each([encodeURIComponent, JSON.stringify])("so is a secret argument after %
   expect(line.error.message).toBe(text);
 });
 
+test("so is the password of an argument that is a URL", async () => {
+  const { call } = await serveDispatcher([], throwing(new Error("Login with zq8@plain failed")));
+  const { text, line } = await call({ target: { url: "postgres://app:zq8%40plain@db/orders" } });
+  expect([text, line.error.message]).toEqual(Array(2).fill("Login with [redacted] failed"));
+});
+
+test("so is a token that the failing call has itself stored in a variable", async () => {
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { call } = await serveTool(() => {
+    vi.stubEnv("ACCESS_TOKEN", SECRET);
+    throw new Error(`${SECRET} was revoked`);
+  });
+  const { text, line } = await call();
+  expect([text, line.error.message]).toEqual(Array(2).fill("[redacted] was revoked"));
+});
+
 test("an outage's text loses its addresses, and nothing that only looks like one", async () => {
   const error = new Error("ECONNRESET from [::1]:5432 and db:5432 in std::io::Error, at run.ts:12");
   expect((await (await serveTool(throwing(error))).call()).text).toContain(

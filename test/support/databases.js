@@ -68,7 +68,7 @@ const DATABASES = {
       "--nounixsocket",
     ],
     ready: "Waiting for connections",
-    url: (port) => `mongodb://127.0.0.1:${port}/test?directConnection=true&serverSelectionTimeoutMS=2000`,
+    url: (port) => `mongodb://127.0.0.1:${port}/test?directConnection=true&serverSelectionTimeoutMS=4000`,
   },
 };
 
