@@ -17,7 +17,7 @@ import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.t
 import { fileOf, textOf, type Node } from "../syntax/tree.ts";
 import { isRuntime, isRuntimeCall, valuesOf } from "../values/expressions.ts";
 import { valuesInLoop } from "../values/loops.ts";
-import type { Value } from "../values/value.ts";
+import { isObjectLiteral } from "../values/value.ts";
 
 export const requireRecovery: Check = {
   name: "require-recovery",
@@ -156,9 +156,6 @@ function isCertain({ isGuess, key, holder }: Registration, [handler]: readonly F
 
 const returnsToolResult = (fn: Node): boolean =>
   isFunction(fn) && returnSitesOf(fn).some(({ node }) => repliesOf(node).some(Boolean));
-
-const isObjectLiteral = (value: Value): boolean =>
-  value.kind === "node" && value.node.type === "ObjectExpression";
 
 function isAlwaysObjectLiteral(node: Node): boolean {
   const items = valuesInLoop(node);

@@ -2,7 +2,7 @@
 import { memoized } from "../maps.ts";
 import { keyOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
-import { countLeading } from "../syntax/positions.ts";
+import { countUpTo } from "../syntax/positions.ts";
 import { ancestorsOf, fileOf, textOf, type Node } from "../syntax/tree.ts";
 import type { Reply } from "./replies.ts";
 import { purposeOf, returnSitesOf, type ReturnSite } from "./return-sites.ts";
@@ -107,7 +107,7 @@ function isErrorAsData(site: ReturnSite, { words, data }: Text): boolean {
 /** Whether a return is all that can come of the last thing that the function waited for. */
 function followsEveryWait({ fn, node }: ReturnSite): boolean {
   const steps = stepsOf(fn);
-  return steps[countLeading(steps, ({ end }) => end <= node.start) - 1]?.type === "AwaitExpression";
+  return steps[countUpTo(steps, node.start) - 1]?.type === "AwaitExpression";
 }
 
 const LOOKS_FOR_FILE = /\b(?:readFile|readdir|l?stat|access|unlink)(?:Sync)?\(/;

@@ -1,6 +1,6 @@
 import { calleeNameOf, propertyOf } from "../syntax/expressions.ts";
 import { canComplete } from "../syntax/functions.ts";
-import { countLeading } from "../syntax/positions.ts";
+import { countUpTo } from "../syntax/positions.ts";
 import { textOf } from "../syntax/tree.ts";
 import { mayBeAnswer, mayBeEmptyAnswer } from "./doubts.ts";
 import type { Reply } from "./replies.ts";
@@ -105,7 +105,7 @@ function evidenceInWords(site: ReturnSite, words: string): Evidence {
 function followsSuccess({ node: { parent: statement } }: ReturnSite): boolean {
   if (statement?.type !== "ReturnStatement" || statement.parent.type !== "BlockStatement") return false;
   const { body } = statement.parent;
-  const before = body[countLeading(body, ({ end }) => end <= statement.start) - 1];
+  const before = body[countUpTo(body, statement.start) - 1];
   return (
     before?.type === "IfStatement" &&
     TESTS_FOR_SUCCESS.test(textOf(before.test)) &&

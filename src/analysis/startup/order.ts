@@ -1,7 +1,7 @@
 import { memoized } from "../maps.ts";
 import { isCall } from "../syntax/calls.ts";
 import { canComplete, isFunction } from "../syntax/functions.ts";
-import { countLeading } from "../syntax/positions.ts";
+import { countUpTo } from "../syntax/positions.ts";
 import { ancestorsOf, contains, walk, type Node } from "../syntax/tree.ts";
 import { isProcessExit } from "./process.ts";
 
@@ -73,9 +73,6 @@ export const statementsBeside = (node: Node, among: Statements): Node[] => [
   ...statementsBefore(node, { among }),
   ...statementsAfter(node, { among }),
 ];
-
-const countUpTo = (statements: readonly Node[], offset: number): number =>
-  countLeading(statements, ({ end }) => end <= offset);
 
 /** What a node's own statement goes on to do, as in `warm(await start())` and `if (await start()) …`. */
 export function restOfStatement(node: Node, limit?: Node): Node[] {

@@ -1,5 +1,6 @@
 import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
+import type { Node } from "./tree.ts";
 
 export interface Position {
   readonly line: number;
@@ -21,8 +22,13 @@ export function positionOf(file: Text, offset: number): Position {
   return { line, column: offset - (starts[line - 1] ?? 0) + 1 };
 }
 
+/** How many nodes have ended by an offset, of some that are in the order in which they end. */
+export function countUpTo(nodes: readonly Node[], offset: number): number {
+  return countLeading(nodes, ({ end }) => end <= offset);
+}
+
 /** How many items at the front of a list pass a test, where no later one does. It is a binary search. */
-export function countLeading<Item>(items: readonly Item[], passes: (item: Item) => boolean): number {
+function countLeading<Item>(items: readonly Item[], passes: (item: Item) => boolean): number {
   let low = 0;
   for (let high = items.length; low < high;) {
     const middle = (low + high) >> 1;

@@ -7,7 +7,13 @@ import type { Node } from "../syntax/tree.ts";
 import { valuesOf } from "./expressions.ts";
 import { membersOf } from "./members.ts";
 import { valuesOfTypeVariable } from "./types.ts";
-import { isRuntimeSpecifier, RUNTIME_PACKAGE, UNPARSED_MODULE, type Value } from "./value.ts";
+import {
+  isObjectLiteral,
+  isRuntimeSpecifier,
+  RUNTIME_PACKAGE,
+  UNPARSED_MODULE,
+  type Value,
+} from "./value.ts";
 import { valuesOfVariable } from "./variables.ts";
 
 /** The namespace that an import specifier stands for. */
@@ -29,9 +35,7 @@ export function requiredValuesOf(importer: SourceFile, specifier: string): Value
   return moduleValuesOf(importer, specifier).flatMap((module) => {
     const whole = module.kind === "module" ? exportsOf(module.file).whole : undefined;
     const values = whole ? valuesOf(whole) : [];
-    const isNamespace = values.every(
-      (value) => value.kind === "node" && value.node.type === "ObjectExpression",
-    );
+    const isNamespace = values.every(isObjectLiteral);
     return isNamespace ? [module] : values;
   });
 }

@@ -39,6 +39,10 @@ export function nodeValue(node: Node): Value {
   return { kind: "node", node };
 }
 
+export function isObjectLiteral(value: Value): boolean {
+  return value.kind === "node" && value.node.type === "ObjectExpression";
+}
+
 export function stepInto(value: External, step: string): External {
   if (step === "default") return value;
   return { ...value, path: value.path ? `${value.path}.${step}` : step };
