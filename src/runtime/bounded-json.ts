@@ -1,7 +1,4 @@
 // Any value as redacted JSON of a bounded size, in time that does not depend on the value's own size.
-import type { Call } from "./call.ts";
-import type { Diagnosis } from "./diagnose.ts";
-import { environment, forgetEnvironment, quotedForms } from "./environment.ts";
 import { isObject, type Fields } from "./fields.ts";
 import { exceedsBytes } from "./host.ts";
 import { isSecretKey, REDACTED, redactStart, type Secrets } from "./redact.ts";
@@ -18,9 +15,7 @@ const ASSURED_FIELDS = 8;
 const MAX_SECRET_DEPTH = 3;
 const MIN_SECRET_LENGTH = 4;
 const MAX_FOUND_SECRETS = 50;
-const CUT = "…";
-const TOKEN_LIKE = /\S{12}/;
-const PASSWORD_IN_URL = /^[\w+:-]{1,32}:\/\/[^\s/:@]{0,64}:(?!\d+\/)(\S{1,256})@/;
+export const CUT = "…";
 
 export function boundedJson(value: unknown, maxBytes: number, secrets: Secrets): string {
   try {
@@ -71,7 +66,7 @@ function boundedCopy(value: unknown, depth: number, allowance: Allowance): unkno
   return copy;
 }
 
-function holdsSecret(holder: Fields, key: string, secrets: Secrets): boolean {
+export function holdsSecret(holder: Fields, key: string, secrets: Secrets): boolean {
   if (typeof holder[key] === "boolean" || holder[key] === null) return false;
   // Headers and variables often come as `{ name, value }`.
   const label = key === "value" ? (holder["name"] ?? holder["key"]) : undefined;
@@ -91,28 +86,6 @@ export function rememberSecrets(value: unknown, secrets: Secrets, depth = 0): vo
   if (found.length < MAX_FOUND_SECRETS) found.push(text);
   // The longest first, in case one holds another.
   found.sort((a, b) => b.length - a.length);
-}
-
-/** Before an error is written, finds the secrets that only an error may quote, and their encoded forms. */
-export function completeSecrets({ args, argsJson, secrets }: Call, problem: Diagnosis): void {
-  if (secrets.complete) return;
-  secrets.complete = true;
-  // The call may have stored a fresh token in a variable. Reading them takes as long as a whole call.
-  if ([problem.message, problem.shown, problem.cause].some((text) => text && TOKEN_LIKE.test(text))) {
-    forgetEnvironment();
-    secrets.known = Array.from(new Set([...environment().secrets, ...secrets.known]));
-  }
-  // Only arguments that the log has cut or redacted can hold more.
-  const mayHoldMore = argsJson.includes(CUT) || argsJson.includes(REDACTED);
-  const holders = new Set(isObject(args) && mayHoldMore ? [args] : []);
-  holders.forEach((holder) => {
-    for (const [key, item] of Object.entries(holder)) {
-      if (!Array.isArray(holder) && holdsSecret(holder, key, secrets)) rememberSecrets(item, secrets);
-      else if (isObject(item)) holders.add(item);
-      if (typeof item === "string") rememberSecrets(PASSWORD_IN_URL.exec(item)?.[1], secrets);
-    }
-  });
-  secrets.found?.flatMap(quotedForms).forEach((form) => rememberSecrets(form, secrets));
 }
 
 /** As `boundedJson`, and a secret argument is hidden also where an earlier one repeats it. */

@@ -1,9 +1,10 @@
 // Building log lines. They are joined as text, because that is on the path of every call.
 import type { Attempt } from "./attempt.ts";
-import { boundedJson, completeSecrets } from "./bounded-json.ts";
+import { boundedJson } from "./bounded-json.ts";
 import type { Call } from "./call.ts";
 import { diagnose, type Diagnosis } from "./diagnose.ts";
 import { environment } from "./environment.ts";
+import { completeSecrets } from "./error-secrets.ts";
 import type { LogEvent, Outcome } from "./events.ts";
 import { dig } from "./fields.ts";
 import { now } from "./host.ts";

@@ -1,7 +1,8 @@
 // What the model reads when a call fails.
-import { boundedJson, completeSecrets } from "./bounded-json.ts";
+import { boundedJson } from "./bounded-json.ts";
 import { endCall, optionOf, type Call } from "./call.ts";
 import { isBug, type Diagnosis } from "./diagnose.ts";
+import { completeSecrets } from "./error-secrets.ts";
 import type { ParamProblem } from "./events.ts";
 import { isObject, textAt, typeName } from "./fields.ts";
 import { redactText } from "./redact.ts";
