@@ -4,6 +4,15 @@ import path from "node:path";
 import { expect } from "vitest";
 import { makeProject, ROOT } from "./project.js";
 
+/** In place of the developer's own. */
+export const GIT_SETTINGS = {
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_AUTHOR_NAME: "Test",
+  GIT_AUTHOR_EMAIL: "test@example.invalid",
+  GIT_COMMITTER_NAME: "Test",
+  GIT_COMMITTER_EMAIL: "test@example.invalid",
+};
+
 /** A user's shell: none of what `npm test`, a git hook or the developer's git settings add to it. */
 const ENV = {
   ...Object.fromEntries(
@@ -15,11 +24,7 @@ const ENV = {
   PATH: process.env.PATH.split(path.delimiter)
     .filter((folder) => !/node_modules[\\/]\.bin$/.test(folder))
     .join(path.delimiter),
-  GIT_CONFIG_GLOBAL: "/dev/null",
-  GIT_AUTHOR_NAME: "Test",
-  GIT_AUTHOR_EMAIL: "test@example.invalid",
-  GIT_COMMITTER_NAME: "Test",
-  GIT_COMMITTER_EMAIL: "test@example.invalid",
+  ...GIT_SETTINGS,
   npm_config_audit: "false",
   npm_config_fund: "false",
   // What npm thinks of the machine's own settings is not output of the program under test.
