@@ -11,13 +11,15 @@ const PASSWORD_IN_URL = /^[\w+:-]{1,32}:\/\/[^\s/:@]{0,64}:(?!\d+\/)(\S{1,256})@
 
 /** Before an error is written, finds the secrets that only an error may quote, and their encoded forms. */
 export function completeSecrets({ args, argsJson, secrets }: Call, problem: Diagnosis): void {
-  if (secrets.complete) return;
-  secrets.complete = true;
+  const earlier = secrets.completeFor;
+  if (earlier === problem) return;
+  secrets.completeFor = problem;
   // The call may have stored a fresh token in a variable. Reading them takes as long as a whole call.
   if ([problem.message, problem.shown, problem.cause].some((text) => text && TOKEN_LIKE.test(text))) {
     forgetEnvironment();
     secrets.known = Array.from(new Set([...environment().secrets, ...secrets.known]));
   }
+  if (earlier) return;
   // Only arguments that the log has cut or redacted can hold more.
   const mayHoldMore = argsJson.includes(CUT) || argsJson.includes(REDACTED);
   const holders = new Set(isObject(args) && mayHoldMore ? [args] : []);

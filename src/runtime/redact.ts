@@ -8,8 +8,8 @@ export interface Secrets {
   known: readonly string[];
   /** From the call itself: an error often quotes the password that it was given. */
   found: string[] | undefined;
-  /** Whether `found` has all that an error may quote. */
-  complete?: boolean;
+  /** The latest error for which the two were completed. */
+  completeFor?: object;
   /** The `redact` option. */
   readonly rules: readonly (string | RegExp)[] | undefined;
 }

@@ -120,6 +120,19 @@ describe("fatal with calls in flight", () => {
   });
 });
 
+test("a token that a call stores after an earlier error is hidden in a later one", () => {
+  const project = serverWith(`
+    tool("refresh", async () => {
+      Promise.reject(new Error("Late"));
+      await new Promise(setImmediate);
+      process.env.ACCESS_TOKEN = "zq8planted0f9c41d7";
+      throw new Error(process.env.ACCESS_TOKEN + " was revoked");
+    });`);
+  const { texts, events } = runCalls(project, ["refresh"]);
+  expect(texts).toEqual(["[redacted] was revoked"]);
+  expect(events.map(({ error }) => error.message)).toEqual(["Late", "[redacted] was revoked"]);
+});
+
 test("a call that outlives its client is logged, and SIGTERM still ends a blocked process", async () => {
   const cwd = serverWith(`
     // Without the call's own timer, no line can come from its passing 30 s.
