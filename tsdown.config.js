@@ -9,7 +9,7 @@ export default defineConfig([
   // Built apart, so that it shares no chunk with the tools and loads on any platform.
   {
     ...common,
-    entry: { runtime: "src/runtime/index.ts" },
+    entry: { runtime: "runtime/index.ts" },
     format: ["esm", "cjs"],
     platform: "neutral",
     target: "es2022",
@@ -18,9 +18,9 @@ export default defineConfig([
   {
     ...common,
     entry: {
-      cli: "src/cli/main.ts",
-      codemod: "src/codemods/transform.ts",
-      "eslint-plugin": "src/eslint-plugin/index.ts",
+      cli: "cli/main.ts",
+      codemod: "codemods/transform.ts",
+      "eslint-plugin": "eslint-plugin/index.ts",
     },
     platform: "node",
     // Libraries are bundled, as one file loads much faster than their hundreds. Only native code cannot be.

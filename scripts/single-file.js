@@ -6,7 +6,7 @@ import { format, resolveConfig } from "prettier";
 import ts from "typescript";
 import { joinModules, parse, withoutRanges } from "./join-modules.js";
 
-const ENTRY = fileURLToPath(new URL("../src/runtime/index.ts", import.meta.url));
+const ENTRY = fileURLToPath(new URL("../runtime/index.ts", import.meta.url));
 const BLANK_LINE = "// (blank line)";
 
 export async function writeSingleFiles(folder) {

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { globSync } from "tinyglobby";
 import tseslint from "typescript-eslint";
 import { expect, test } from "vitest";
-import { readsOf, variableOf, writesOf } from "../../src/analysis/syntax/bindings.ts";
-import { definitionsOf, homeOf } from "../../src/analysis/syntax/definitions.ts";
-import { nodesOf } from "../../src/analysis/syntax/tree.ts";
+import { readsOf, variableOf, writesOf } from "../../analysis/syntax/bindings.ts";
+import { definitionsOf, homeOf } from "../../analysis/syntax/definitions.ts";
+import { nodesOf } from "../../analysis/syntax/tree.ts";
 import { parseAs } from "../support/parse.js";
 import { ROOT } from "../support/project.js";
 

@@ -1,7 +1,7 @@
 import { Linter } from "eslint";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { positionOf, suppressions } from "../../src/analysis/index.ts";
+import { positionOf, suppressions } from "../../analysis/index.ts";
 import { parseAs } from "../support/parse.js";
 
 const rules = fc.constantFrom(

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { writeChange } from "../../src/codemods/changes.ts";
+import { writeChange } from "../../codemods/changes.ts";
 import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
 import { CLI, makeProject, migrate, readFile, readFiles, runCli } from "../support/project.js";
 

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { stamped } from "../../src/project/runtime-file.ts";
+import { stamped } from "../../project/runtime-file.ts";
 import { BARE_COMMONJS_SERVER, BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
 import { makeProject, migrate, readFile, ROOT, runCli, writeFiles } from "../support/project.js";
 import { connect, textOf } from "../support/stdio-server.js";

@@ -9,7 +9,7 @@ import * as redis5 from "redis";
 import * as redis4 from "redis-4";
 import * as redis6 from "redis-6";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { harden, reconnecting } from "../../src/runtime/index.ts";
+import { harden, reconnecting } from "../../runtime/index.ts";
 import { useDatabase, useProxy } from "./driver-suite.js";
 
 vi.hoisted(() => (process.env.MCP_HARDEN_LOG = "off"));

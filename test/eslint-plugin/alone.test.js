@@ -2,8 +2,8 @@
 import path from "node:path";
 import js from "@eslint/js";
 import { expect, test } from "vitest";
-import plugin from "../../src/eslint-plugin/index.ts";
-import { findFiles } from "../../src/project/find-files.ts";
+import plugin from "../../eslint-plugin/index.ts";
+import { findFiles } from "../../project/find-files.ts";
 import { eslintIn, linesOf, lintFile, projectWithRuntime } from "../support/eslint.js";
 import { makeProject, runCli, writeFiles } from "../support/project.js";
 import { HEAD, tangledServer, tool } from "./servers.js";

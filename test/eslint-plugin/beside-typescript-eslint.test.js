@@ -1,7 +1,7 @@
 import { Linter } from "eslint";
 import tseslint from "typescript-eslint";
 import { expect, test } from "vitest";
-import plugin from "../../src/eslint-plugin/index.ts";
+import plugin from "../../eslint-plugin/index.ts";
 import { eslintIn, linesOf, lintFile, projectWithRuntime } from "../support/eslint.js";
 import { HEAD, tool } from "./servers.js";
 

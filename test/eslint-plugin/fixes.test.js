@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import plugin from "../../src/eslint-plugin/index.ts";
-import { migrateFile } from "../../src/codemods/migrate-file.ts";
+import plugin from "../../eslint-plugin/index.ts";
+import { migrateFile } from "../../codemods/migrate-file.ts";
 import { parseAs } from "../support/parse.js";
 import { eslintIn, linesOf, lintFile, projectWithRuntime } from "../support/eslint.js";
 import { makeProject, migrate, readFile } from "../support/project.js";

@@ -3,7 +3,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import tseslint from "typescript-eslint";
 import { describe, expect, test } from "vitest";
-import plugin from "../../src/eslint-plugin/index.ts";
+import plugin from "../../eslint-plugin/index.ts";
 import { linesOf, lintFile, projectWithRuntime } from "../support/eslint.js";
 import { blocksUnder } from "../support/markdown.js";
 import { readFile, ROOT } from "../support/project.js";

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
-import { isCode, isRuntimeFile } from "../../src/project/file-kinds.ts";
+import { isCode, isRuntimeFile } from "../../project/file-kinds.ts";
 import { installTools } from "../support/installs.js";
 import { copyProject, migrate, readFiles, ROOT, runNode, runTool, writeFiles } from "../support/project.js";
 

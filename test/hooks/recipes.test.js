@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import path from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import plugin from "../../src/eslint-plugin/index.ts";
+import plugin from "../../eslint-plugin/index.ts";
 import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
 import { commitAll, installTools, isolatedProject, packBuilt, run, succeed } from "../support/installs.js";
 import { blocksUnder } from "../support/markdown.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Latencies } from "../../src/cli/logs/latencies.ts";
+import { Latencies } from "../../logs/latencies.ts";
 import { call, failed, HOUR, START } from "../support/call-logs.js";
 import { reportOf } from "./report-of.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { chanceOfAtLeast } from "../../src/cli/logs/findings/chance.ts";
+import { chanceOfAtLeast } from "../../logs/findings/chance.ts";
 import {
   call,
   DAY,

@@ -1,10 +1,10 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MAX_LINE_LENGTH, readLines } from "../../src/cli/logs/lines.ts";
-import { plainSuccessIn } from "../../src/cli/logs/plain-success.ts";
-import { RecordReader } from "../../src/cli/logs/record-reader.ts";
-import { parseSince } from "../../src/cli/logs/since.ts";
+import { MAX_LINE_LENGTH, readLines } from "../../logs/lines.ts";
+import { plainSuccessIn } from "../../logs/plain-success.ts";
+import { RecordReader } from "../../logs/record-reader.ts";
+import { parseSince } from "../../logs/since.ts";
 import { call, DAY, START, toLines } from "../support/call-logs.js";
 
 const RECORDS = [

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { plainSuccessIn } from "../../src/cli/logs/plain-success.ts";
+import { plainSuccessIn } from "../../logs/plain-success.ts";
 import { seeded } from "../support/call-logs.js";
 import { CLI, makeProject, migrate, runNode } from "../support/project.js";
 import { connect, textOf } from "../support/stdio-server.js";

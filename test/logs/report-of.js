@@ -1,6 +1,6 @@
-import { toRecord } from "../../src/cli/logs/record.ts";
-import { buildReport } from "../../src/cli/logs/report.ts";
-import { Summary } from "../../src/cli/logs/summary.ts";
+import { toRecord } from "../../logs/record.ts";
+import { buildReport } from "../../logs/report.ts";
+import { Summary } from "../../logs/summary.ts";
 
 /** The report of some records in a time zone, without starting a process. */
 export function reportOf(records, timeZone = "UTC") {

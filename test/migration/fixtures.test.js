@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { isRuntimeFile } from "../../src/project/file-kinds.ts";
+import { isRuntimeFile } from "../../project/file-kinds.ts";
 import { expectOnlyKnownEdits } from "../support/oracle.js";
 import { copyProject, migrate, readFiles, ROOT, runCli, runTool } from "../support/project.js";
 import { connect, textOf } from "../support/stdio-server.js";

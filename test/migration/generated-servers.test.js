@@ -1,7 +1,7 @@
 import path from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { migrateFile } from "../../src/codemods/migrate-file.ts";
+import { migrateFile } from "../../codemods/migrate-file.ts";
 import { parseAs } from "../support/parse.js";
 import { MODULE_PACKAGE } from "../support/bare-server.js";
 import { unknownChange } from "../support/oracle.js";

@@ -1,10 +1,10 @@
 import { symlinkSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { isBundle } from "../../src/project/file-kinds.ts";
-import { findFiles } from "../../src/project/find-files.ts";
-import { ignoreRules } from "../../src/project/ignore-rules.ts";
-import { relativePath } from "../../src/project/paths.ts";
+import { isBundle } from "../../project/file-kinds.ts";
+import { findFiles } from "../../project/find-files.ts";
+import { ignoreRules } from "../../project/ignore-rules.ts";
+import { relativePath } from "../../project/paths.ts";
 import { makeProject } from "../support/project.js";
 
 const projectOf = (names, others) =>

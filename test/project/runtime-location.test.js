@@ -1,8 +1,8 @@
 import path from "node:path";
 import { expect, test } from "vitest";
 import { parseAs } from "../support/parse.js";
-import { relativePath } from "../../src/project/paths.ts";
-import { locateRuntime } from "../../src/project/runtime-location.ts";
+import { relativePath } from "../../project/paths.ts";
+import { locateRuntime } from "../../project/runtime-location.ts";
 import { makeProject, readFile, writeFiles } from "../support/project.js";
 
 const ESM = { "package.json": { type: "module" } };

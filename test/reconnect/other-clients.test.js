@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { harden, reconnecting } from "../../src/runtime/index.ts";
+import { harden, reconnecting } from "../../runtime/index.ts";
 
 vi.hoisted(() => (process.env.MCP_HARDEN_LOG = "off"));
 afterEach(() => vi.useRealTimers());

@@ -5,7 +5,7 @@ import {
   limitsRights,
   setsUpSession,
   sqlOf,
-} from "../../src/runtime/reconnect/sql.ts";
+} from "../../runtime/reconnect/sql.ts";
 
 const effectsOf = (sql) =>
   Object.entries({ begins: beginsTransaction, ends: endsTransaction, sets: setsUpSession })

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
-import { reconnecting } from "../../src/runtime/index.ts";
+import { reconnecting } from "../../runtime/index.ts";
 import { startProxy } from "../support/tcp-proxy.js";
 
 vi.hoisted(() => (process.env.MCP_HARDEN_LOG = "off"));

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { runtimeText } from "../../src/project/runtime-file.ts";
+import { runtimeText } from "../../project/runtime-file.ts";
 import { runCheck } from "../support/run-check.js";
 
 const SERVER = `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js"; import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"; const server = new McpServer({});`;

@@ -2,9 +2,9 @@ import path from "node:path";
 import { Linter } from "eslint";
 import tseslint from "typescript-eslint";
 import { describe, expect, test } from "vitest";
-import { applyEdits } from "../../src/analysis/index.ts";
-import plugin from "../../src/eslint-plugin/index.ts";
-import { runtimeText } from "../../src/project/runtime-file.ts";
+import { applyEdits } from "../../analysis/index.ts";
+import plugin from "../../eslint-plugin/index.ts";
+import { runtimeText } from "../../project/runtime-file.ts";
 import { makeProject } from "../support/project.js";
 import { runCheck } from "../support/run-check.js";
 

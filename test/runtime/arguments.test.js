@@ -1,8 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
 import { z as z4 } from "zod";
 import { z as z3 } from "zod3";
-import { harden, InvalidArgumentError } from "../../src/runtime/index.ts";
-import { nearMiss } from "../../src/runtime/near-miss.ts";
+import { harden, InvalidArgumentError } from "../../runtime/index.ts";
+import { nearMiss } from "../../runtime/near-miss.ts";
 import { captureLog, serveDispatcher, serveTool, text, throwing } from "./in-memory.js";
 
 const ok = () => text("ok");

@@ -10,7 +10,7 @@ import axios from "axios";
 import got from "got";
 import ky from "ky";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { failure } from "../../src/runtime/index.ts";
+import { failure } from "../../runtime/index.ts";
 import { reset, serveTool, text, throwing } from "./in-memory.js";
 
 const TOKEN = "s3cr3t-upstream-credential";

@@ -5,7 +5,7 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { onTestFinished, vi } from "vitest";
-import { harden, hardenServer } from "../../src/runtime/index.ts";
+import { harden, hardenServer } from "../../runtime/index.ts";
 import { logLines, textOf } from "../support/stdio-server.js";
 
 export const INFO = { name: "test", version: "1.0.0" };

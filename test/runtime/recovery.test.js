@@ -1,6 +1,6 @@
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { failure, harden } from "../../src/runtime/index.ts";
+import { failure, harden } from "../../runtime/index.ts";
 import { captureLog, reset, serveDispatcher, serveTool, text, throwing } from "./in-memory.js";
 
 const READ = { inputSchema: {}, annotations: { readOnlyHint: true } };

@@ -2,8 +2,8 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { failure, harden } from "../../src/runtime/index.ts";
-import { redactText } from "../../src/runtime/redact.ts";
+import { failure, harden } from "../../runtime/index.ts";
+import { redactText } from "../../runtime/redact.ts";
 import { captureLog, INFO, serve, serveDispatcher, serveTool, text, throwing } from "./in-memory.js";
 
 const SECRET = "Zq8planted4Secret";

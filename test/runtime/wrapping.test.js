@@ -4,7 +4,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { CreateTaskResultSchema, UrlElicitationRequiredError } from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { failure, harden, hardenServer } from "../../src/runtime/index.ts";
+import { failure, harden, hardenServer } from "../../runtime/index.ts";
 import { captureLog, INFO, reset, serve, serveTool, text, throwing } from "./in-memory.js";
 
 const sdkContext = () => ({ signal: new AbortController().signal, requestId: 1, sendNotification() {} });

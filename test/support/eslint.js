@@ -1,7 +1,7 @@
 import path from "node:path";
 import { ESLint } from "eslint";
-import plugin from "../../src/eslint-plugin/index.ts";
-import { runtimeText } from "../../src/project/runtime-file.ts";
+import plugin from "../../eslint-plugin/index.ts";
+import { runtimeText } from "../../project/runtime-file.ts";
 import { makeProject } from "./project.js";
 
 /** A package that has been migrated once, so that it has the runtime in `src`. */

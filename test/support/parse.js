@@ -1,4 +1,4 @@
-import { createHost } from "../../src/project/host.ts";
+import { createHost } from "../../project/host.ts";
 
 /** Parses a text as the only file of a run. */
 export function parseAs(path, text) {

@@ -2,14 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { expect } from "vitest";
-import {
-  applyEdits,
-  checks,
-  editsFor,
-  findingsOf,
-  isCommonJs,
-  positionOf,
-} from "../../src/analysis/index.ts";
+import { applyEdits, checks, editsFor, findingsOf, isCommonJs, positionOf } from "../../analysis/index.ts";
 import { parseAs } from "./parse.js";
 
 /**

@@ -1,5 +1,5 @@
-import colors from "../colors.ts";
-import { printable } from "../terminal-text.ts";
+import colors from "../../terminal/colors.ts";
+import { printable } from "../../terminal/text.ts";
 import { count, shownPath } from "../wording.ts";
 import { byFile, type Message } from "./message.ts";
 

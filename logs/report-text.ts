@@ -1,6 +1,6 @@
 import stringWidth from "string-width";
-import colors from "../colors.ts";
-import { printable } from "../terminal-text.ts";
+import colors from "../terminal/colors.ts";
+import { printable } from "../terminal/text.ts";
 import { MAX_LINE_LENGTH } from "./lines.ts";
 import { labeller, type Report, type ToolFigures } from "./report.ts";
 import type { ToolName } from "./tool-stats.ts";

@@ -1,5 +1,5 @@
 import type { ESLint, Linter, Rule } from "eslint";
-import manifest from "../../package.json" with { type: "json" };
+import manifest from "../package.json" with { type: "json" };
 import { checks } from "../analysis/index.ts";
 import { configOf } from "./configs.ts";
 import { ruleOf } from "./rule.ts";

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { Refusal } from "../../project/refusal.ts";
-import { printable, safeJson } from "../terminal-text.ts";
-import { usageError } from "../usage-error.ts";
+import { Refusal } from "../project/refusal.ts";
+import { printable, safeJson } from "../terminal/text.ts";
+import { usageError } from "../terminal/usage-error.ts";
 import { HOW_TO_CONVERT, readRecords } from "./files.ts";
 import type { Skipped } from "./record-reader.ts";
 import { isKnownEvent } from "./record.ts";

@@ -1,7 +1,7 @@
 /** A parsed JSON object. Logs come from other releases and other programs, so no field is trusted. */
 export type Fields = Record<string, unknown>;
 
-/** One line of the call log. `src/runtime/events.ts` describes the fields. */
+/** One line of the call log. `runtime/events.ts` describes the fields. */
 export interface LogRecord {
   /** Possibly one that a later release added. */
   event: string;

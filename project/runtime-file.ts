@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import manifest from "../../package.json" with { type: "json" };
+import manifest from "../package.json" with { type: "json" };
 import { memoizedByName } from "../analysis/maps.ts";
 import { isTypeScript } from "../analysis/source-file.ts";
 import { ownFile } from "./own-files.ts";

@@ -2,8 +2,8 @@ import { FILE_HEADERS_ONLY, formatPatch, structuredPatch, type StructuredPatchHu
 import type { Change } from "../codemods/changes.ts";
 import { isRuntimeFile } from "../project/file-kinds.ts";
 import { relativePath } from "../project/paths.ts";
-import colors from "./colors.ts";
-import { printable } from "./terminal-text.ts";
+import colors from "../terminal/colors.ts";
+import { printable } from "../terminal/text.ts";
 
 const COLOURS: Record<string, (text: string) => string> = {
   "+": colors.green,

@@ -1,13 +1,13 @@
-import manifest from "../../package.json" with { type: "json" };
+import manifest from "../package.json" with { type: "json" };
 import { Refusal } from "../project/refusal.ts";
 import { parseCheckArguments, parseMigrateArguments } from "./arguments.ts";
 import { HELP } from "./help.ts";
-import { printable } from "./terminal-text.ts";
+import { printable } from "../terminal/text.ts";
 
 /** Runs a command line and resolves to its exit code. A command's code is loaded only when it is asked for. */
 export async function run(argv: string[]): Promise<number> {
   const [command, ...rest] = argv;
-  if (command === "logs") return (await import("./logs/command.ts")).runLogs(rest);
+  if (command === "logs") return (await import("../logs/command.ts")).runLogs(rest);
 
   const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
   if (flags.includes("--help") || flags.includes("-h")) return print(HELP);

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
-import { Refusal } from "../../project/refusal.ts";
-import { printable } from "../terminal-text.ts";
+import { Refusal } from "../project/refusal.ts";
+import { printable } from "../terminal/text.ts";
 import { readLines } from "./lines.ts";
 import { RecordReader, type Skipped } from "./record-reader.ts";
 import type { LogRecord } from "./record.ts";

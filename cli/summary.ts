@@ -1,9 +1,9 @@
 import type { Migration, SourceChange } from "../codemods/migrate-project.ts";
 import type { SetupChange } from "../codemods/runtime-setup.ts";
 import { choresOf } from "./chores.ts";
-import colors from "./colors.ts";
+import colors from "../terminal/colors.ts";
 import { formatCommands } from "./format-commands.ts";
-import { printable } from "./terminal-text.ts";
+import { printable } from "../terminal/text.ts";
 import { count, shownPath } from "./wording.ts";
 
 /** What a rule's fix does, as a noun to count and what became of it. */

@@ -1,6 +1,6 @@
 import { repositoryTop } from "../../project/repository.ts";
 import { relativePath } from "../../project/paths.ts";
-import { printable } from "../terminal-text.ts";
+import { printable } from "../../terminal/text.ts";
 import type { Message } from "./message.ts";
 
 /** Workflow commands, which GitHub Actions shows on the lines of a pull request. */

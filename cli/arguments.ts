@@ -3,7 +3,7 @@ import path from "node:path";
 import { parseArgs, type ParseArgsConfig } from "node:util";
 import { type MigrationOptions, migrationOptions } from "../codemods/options.ts";
 import { Refusal } from "../project/refusal.ts";
-import { usageError } from "./usage-error.ts";
+import { usageError } from "../terminal/usage-error.ts";
 
 const FORMATS = ["stylish", "json", "github", "sarif"] as const;
 export type Format = (typeof FORMATS)[number];

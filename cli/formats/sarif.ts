@@ -1,9 +1,9 @@
-import manifest from "../../../package.json" with { type: "json" };
+import manifest from "../../package.json" with { type: "json" };
 import { RULE_PREFIX } from "../../analysis/check.ts";
 import { checks } from "../../analysis/index.ts";
 import { relativePath } from "../../project/paths.ts";
 import { repositoryTop } from "../../project/repository.ts";
-import { safeJson } from "../terminal-text.ts";
+import { safeJson } from "../../terminal/text.ts";
 import { type Message, RUNTIME_RULE } from "./message.ts";
 
 /** SARIF 2.1.0, for code scanning. Paths start at the top of the repository. */

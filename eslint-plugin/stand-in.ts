@@ -4,7 +4,7 @@
  */
 import { createRequire } from "node:module";
 import type { Linter } from "eslint";
-import manifest from "../../package.json" with { type: "json" };
+import manifest from "../package.json" with { type: "json" };
 import { createHost } from "../project/host.ts";
 import { parse, ParseError } from "../project/parse.ts";
 import { PLUGIN_NAME } from "./settings.ts";

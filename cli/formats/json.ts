@@ -1,4 +1,4 @@
-import { safeJson } from "../terminal-text.ts";
+import { safeJson } from "../../terminal/text.ts";
 import { byFile, type Message } from "./message.ts";
 
 /** The shape of `eslint --format json`, for the files that have a message. */

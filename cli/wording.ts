@@ -1,6 +1,6 @@
 import type { Problem } from "../project/problem.ts";
 import { relativePath } from "../project/paths.ts";
-import { printable } from "./terminal-text.ts";
+import { printable } from "../terminal/text.ts";
 
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
