@@ -19,15 +19,15 @@ export interface Fix {
   readonly imports: readonly RuntimeName[];
 }
 
-export interface Finding {
+export interface Finding<MessageId extends string = string> {
   readonly range: Range;
-  readonly messageId: string;
+  readonly messageId: MessageId;
   /** Fills the message's `{{placeholders}}`. */
   readonly data?: Readonly<Record<string, string>>;
   /** Certainly right, so it is applied without asking. */
   readonly fix?: Fix;
-  /** Probably right, so a person decides. Its `messageId` is a key of the check's messages too. */
-  readonly suggestion?: Fix & { readonly messageId: string };
+  /** Probably right, so a person decides. */
+  readonly suggestion?: Fix & { readonly messageId: MessageId };
 }
 
 export interface CheckOptions {
@@ -38,12 +38,12 @@ export interface CheckOptions {
 }
 
 /** One rule, free of ESLint and of the disk. */
-export interface Check {
+export interface Check<MessageId extends string = string> {
   /** The rule's name, without the plugin's prefix. */
   readonly name: string;
   readonly description: string;
-  readonly messages: Readonly<Record<string, string>>;
+  readonly messages: Readonly<Record<MessageId, string>>;
   /** A quick look at the text. False promises that `run` finds nothing, so the file need not be parsed. */
   mayApply(file: SourceText): boolean;
-  run(file: SourceFile, options: CheckOptions): Finding[];
+  run(file: SourceFile, options: CheckOptions): Finding<MessageId>[];
 }

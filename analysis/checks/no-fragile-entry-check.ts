@@ -5,7 +5,9 @@ import { mayLeadToStart } from "../startup/quick-look.ts";
 import { startsIn } from "../startup/start-paths.ts";
 import { rangeOf } from "../syntax/tree.ts";
 
-export const noFragileEntryCheck: Check = {
+type MessageId = "link" | "escapes" | "resolve";
+
+export const noFragileEntryCheck: Check<MessageId> = {
   name: "no-fragile-entry-check",
   description: "Disallow a test for the entry point that fails behind npx or a bin link",
   messages: {
@@ -25,8 +27,8 @@ export const noFragileEntryCheck: Check = {
   },
 };
 
-function report(test: EntryTest): Finding {
-  const finding = { range: rangeOf(test.node), messageId: test.followsLinks ? "escapes" : "link" };
+function report(test: EntryTest): Finding<MessageId> {
+  const finding = { range: rangeOf(test.node), messageId: test.followsLinks ? "escapes" : "link" } as const;
   const fix = resolveScript(test);
   return fix ? { ...finding, suggestion: { ...fix, messageId: "resolve" } } : finding;
 }

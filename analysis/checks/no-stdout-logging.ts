@@ -4,7 +4,9 @@ import { stdioProgramOf, type StdioProgram } from "../stdout/stdio-program.ts";
 import { mayWrite, writesIn, type Write } from "../stdout/writes.ts";
 import { rangeOf, textOf } from "../syntax/tree.ts";
 
-export const noStdoutLogging: Check = {
+type MessageId = "print" | "banner" | "logger" | "keepOff";
+
+export const noStdoutLogging: Check<MessageId> = {
   name: "no-stdout-logging",
   description: "Disallow writes to stdout in a stdio server",
   messages: {
@@ -25,7 +27,7 @@ export const noStdoutLogging: Check = {
   },
 };
 
-function checkWrite({ kind, call, edits }: Write, program: StdioProgram): Finding | undefined {
+function checkWrite({ kind, call, edits }: Write, program: StdioProgram): Finding<MessageId> | undefined {
   // pino writes to the file descriptor, past any redirect, and dotenv often runs before one.
   if (kind === "print" && program.redirects) return undefined;
   // No mode needs the banner, so it makes no difference which of them loads dotenv.

@@ -18,7 +18,10 @@ import { isLiteral, unwrap } from "../syntax/expressions.ts";
 import { canComplete, ownNodesOf } from "../syntax/functions.ts";
 import { contains, fileOf, textOf, type Node } from "../syntax/tree.ts";
 
-export const noSwallowedStartup: Check = {
+type MessageId =
+  "swallowed" | "mixed" | "beforeCleanUp" | "exitsZero" | "incomplete" | "listener" | "makeFatal";
+
+export const noSwallowedStartup: Check<MessageId> = {
   name: "no-swallowed-startup",
   description: "Require a server that fails to start to exit with an error",
   messages: {
@@ -61,7 +64,7 @@ function mayListen(file: SourceText): boolean {
   return mayLeadToStart(file) || (hasExports(file) && dependsOnMcp(file));
 }
 
-function checkGuard(guard: Guard): Finding | undefined {
+function checkGuard(guard: Guard): Finding<MessageId> | undefined {
   const { handler, range } = guard;
   // Most handlers are settled by this, without the search for a start.
   if (ownNodesOf(handler).some(isPlainFailure)) return undefined;
@@ -96,7 +99,7 @@ function checkGuard(guard: Guard): Finding | undefined {
       isCertain && runsOnLoad(guard.node),
     );
   }
-  const finding: Finding = lost?.what
+  const finding: Finding<MessageId> = lost?.what
     ? { range, messageId: "incomplete", data: { what: lost.what } }
     : { range, messageId: fate === "dead" ? "swallowed" : "mixed" };
   return offer(finding, endInFatal(handler), isCertain);
@@ -114,7 +117,7 @@ const GOES_ON = /continuing|anyway|ing without|optional|degraded|disabled|alread
 const isPlainFailure = (node: Node): boolean =>
   node.type === "ThrowStatement" || (isProcessExit(node) && isLiteral(node.arguments[0], 1));
 
-function checkListeners(file: SourceFile): Finding[] {
+function checkListeners(file: SourceFile): Finding<MessageId>[] {
   const listeners = crashListenersOf(file).map((found) => ({
     ...found,
     reaction: reactionOf(found.handler),
@@ -148,7 +151,7 @@ function goesOnBelow({ node }: Guard): boolean {
   return node.type === "TryStatement" && !canComplete(node.block) && statementsAfter(node).length > 0;
 }
 
-function offer(finding: Finding, fix: Fix | undefined, isCertain: boolean): Finding {
+function offer(finding: Finding<MessageId>, fix: Fix | undefined, isCertain: boolean): Finding<MessageId> {
   if (!fix) return finding;
   return isCertain ? { ...finding, fix } : { ...finding, suggestion: { ...fix, messageId: "makeFatal" } };
 }

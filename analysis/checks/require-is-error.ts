@@ -9,7 +9,10 @@ import { unflaggedAt } from "../results/unflagged.ts";
 import type { SourceFile } from "../source-file.ts";
 import { fileOf } from "../syntax/tree.ts";
 
-export const requireIsError: Check = {
+type MessageId =
+  "failure" | "likelyFailure" | "plain" | "blank" | "misplaced" | "mixed" | "forwarded" | "flag";
+
+export const requireIsError: Check<MessageId> = {
   name: "require-is-error",
   description: "Require a failure to be returned with isError",
   messages: {
@@ -33,7 +36,7 @@ export const requireIsError: Check = {
   run: (file) => returnSitesIn(file).flatMap((site) => checkSite(file, site) ?? []),
 };
 
-function checkSite(file: SourceFile, site: ReturnSite): Finding | undefined {
+function checkSite(file: SourceFile, site: ReturnSite): Finding<MessageId> | undefined {
   const found = unflaggedAt(site);
   if (!found) return checkForwarding(site);
   const { kind, certainty, isPlain, fix } = found;
@@ -45,7 +48,7 @@ function checkSite(file: SourceFile, site: ReturnSite): Finding | undefined {
   return { range, messageId, suggestion: { ...fix, messageId: "flag" } };
 }
 
-function checkForwarding(site: ReturnSite): Finding | undefined {
+function checkForwarding(site: ReturnSite): Finding<MessageId> | undefined {
   const failure = forwardedBy(site);
   if (!failure) return undefined;
   return {

@@ -16,7 +16,9 @@ import type { SourceText } from "../source-file.ts";
 import { unwrap } from "../syntax/expressions.ts";
 import { rangeOf, textOf } from "../syntax/tree.ts";
 
-export const requireReconnect: Check = {
+type MessageId = "crashes" | "staysDead" | "staysSet" | "wrap" | "forget";
+
+export const requireReconnect: Check<MessageId> = {
   name: "require-reconnect",
   description: "Require long-lived clients to survive a dropped connection.",
   messages: {
@@ -41,7 +43,11 @@ export const requireReconnect: Check = {
   },
 };
 
-function importedFindingFor({ arrival, usage, isRepeatable }: ImportedClient): Finding | undefined {
+function importedFindingFor({
+  arrival,
+  usage,
+  isRepeatable,
+}: ImportedClient): Finding<MessageId> | undefined {
   if (!isLongLived(usage)) return undefined;
   const fix = isRepeatable ? wrapInFactory(arrival, usage.shape) : undefined;
   const here = fix && findingFor(usage, arrival, fix);
@@ -53,7 +59,7 @@ function importedFindingFor({ arrival, usage, isRepeatable }: ImportedClient): F
 }
 
 /** No wrapper helps here: later calls get the rejected promise, and never reach the client. */
-function cachedFindingFor(usage: Usage): Finding | undefined {
+function cachedFindingFor(usage: Usage): Finding<MessageId> | undefined {
   const { shape } = usage;
   const retriesForEver =
     shape.heals === "strategy" && !mayStayDown(usage) && listenersOf(usage, /^error$/).length > 0;
@@ -76,7 +82,7 @@ function findingFor(
   usage: Usage,
   site = usage.site,
   fix: Fix | undefined = wrapInFactory(site, usage.shape),
-): Finding | undefined {
+): Finding<MessageId> | undefined {
   const { shape } = usage;
   const messageId = fateOf(usage);
   if (!messageId) return undefined;

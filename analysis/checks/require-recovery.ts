@@ -19,7 +19,9 @@ import { isRuntime, isRuntimeCall, valuesOf } from "../values/expressions.ts";
 import { valuesInLoop } from "../values/loops.ts";
 import { isObjectLiteral } from "../values/value.ts";
 
-export const requireRecovery: Check = {
+type MessageId = "handler" | "untyped" | "server" | "wrap";
+
+export const requireRecovery: Check<MessageId> = {
   name: "require-recovery",
   description: "Require every tool handler to recover from failure",
   messages: {
@@ -46,14 +48,17 @@ export const requireRecovery: Check = {
   },
 };
 
-function checkHandler(registration: Registration, { strict, wrappers }: CheckOptions): Finding | undefined {
+function checkHandler(
+  registration: Registration,
+  { strict, wrappers }: CheckOptions,
+): Finding<MessageId> | undefined {
   if (isWrapped(registration, wrappers)) return undefined;
   const functions = handlerFunctionsOf(handlerValuesOf(registration));
   if (!strict && recoversByItself(functions)) return undefined;
 
   const name = stringOf(registration.name);
   const subject = name === undefined ? "This tool handler" : `The handler of ${JSON.stringify(name)}`;
-  const finding = { range: headOf(registration.at), messageId: "handler", data: { subject } };
+  const finding = { range: headOf(registration.at), messageId: "handler", data: { subject } } as const;
   if (needsParameterTypes(registration)) return { ...finding, messageId: "untyped" };
   const edits = wrapHandler(registration);
   if (!edits) return finding;
@@ -72,7 +77,7 @@ function needsParameterTypes({ misleadsInference, holder }: Registration): boole
   );
 }
 
-function reportServer(site: ServerSite): Finding {
+function reportServer(site: ServerSite): Finding<MessageId> {
   const edits = wrapServer(site);
   const at = site.type === "NewExpression" ? site.callee : (site.params[0] ?? site);
   return {
