@@ -1,7 +1,6 @@
 import { RULE_PREFIX } from "../analysis/check.ts";
 import { checkProject, type CheckResult } from "../codemods/check-project.ts";
 import type { CheckArguments } from "./arguments.ts";
-import { tuneEngineFor } from "./engine-flags.ts";
 import { github } from "./formats/github.ts";
 import { json } from "./formats/json.ts";
 import { type Message, RUNTIME_RULE } from "./formats/message.ts";
@@ -15,7 +14,6 @@ const FORMATTERS = { stylish, json, github, sarif };
 
 export function runCheck(args: CheckArguments): number {
   const selection = select(args);
-  tuneEngineFor(selection.files.length);
   const result = withProgress("Checking", (progress) => checkProject(selection, args, progress));
 
   process.stdout.write(FORMATTERS[args.format](messagesOf(result)));

@@ -1,7 +1,6 @@
 import { applyMigration, planMigration } from "../codemods/migrate-project.ts";
 import type { MigrateArguments } from "./arguments.ts";
 import { diffOf } from "./diff.ts";
-import { tuneEngineFor } from "./engine-flags.ts";
 import { withProgress } from "./progress.ts";
 import { select } from "./selection.ts";
 import { summaryOf } from "./summary.ts";
@@ -9,7 +8,6 @@ import { noServerFound, printProblems } from "./wording.ts";
 
 export function runMigrate(args: MigrateArguments): number {
   const selection = select(args);
-  tuneEngineFor(selection.files.length);
   const plan = withProgress("Reading", (progress) => planMigration(selection, args, progress));
   if (!plan.found && plan.problems.length === 0) {
     console.error(noServerFound(selection.files.length, [...selection.built, ...plan.bundles]));
