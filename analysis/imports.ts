@@ -1,8 +1,9 @@
 // What a file imports, read from its text without parsing it.
+import { codePattern } from "./code-pattern.ts";
 import { memoized } from "./maps.ts";
 import type { SourceText } from "./source-file.ts";
 
-const SPECIFIER = /(?:from|require\(|import\()\s*["'`](?:npm:)?([^"'`\n]+)/g;
+const SPECIFIER = codePattern(/(?:from|require \(|import \() ["'`](?:npm:)?([^"'`\n]+)/g);
 
 /** The modules that a file names. */
 export const specifiersIn = memoized((file: SourceText): string[] => [

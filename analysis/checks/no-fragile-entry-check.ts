@@ -16,7 +16,7 @@ export const noFragileEntryCheck: Check<MessageId> = {
       "This test is false on Windows and in a path with a space, where a file URL is more than file:// and the path, so the server exits 0 without a word. Use pathToFileURL().",
     resolve: "Compare the script's real location.",
   },
-  mayApply: (file) => file.text.includes("import.meta") && /\bargv\b/.test(file.text) && mayLeadToStart(file),
+  mayApply: (file) => /\bargv\b/.test(file.text) && /\bmeta\b/.test(file.text) && mayLeadToStart(file),
   run(file) {
     const tests = entryTestsOf(file);
     // A direct comparison may be the short cut, or the fallback, of one that follows links.

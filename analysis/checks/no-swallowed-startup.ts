@@ -46,17 +46,9 @@ export const noSwallowedStartup: Check<MessageId> = {
   ],
 };
 
-/** A `catch`, a chain, an `if` or an `async` call at the top level, or a function that is named like a start. */
-const ENTRY_CODE =
-  /^(?:\S.*)?\b(?:catch|then)\b|^(?: {2,4}|\t)\.(?:catch|then)\(|^if ?\(|^[;(!]+async\b|^void |^#!|require\.main|\.action\(|(?:function|async|const) (?:main|run|start|serve|boot|launch|init|cli)\w{0,40}(?:\(| = async)/m;
-
-const mayGuardStart = memoized((file: SourceText): boolean => {
-  const { text } = file;
-  if (!text.includes("catch") && !text.includes(".then(")) return false;
-  return (
-    mayLeadToStart(file) && (/\.(?:connect|listen|start)\(|serveStdio/.test(text) || ENTRY_CODE.test(text))
-  );
-});
+const mayGuardStart = memoized(
+  (file: SourceText): boolean => /\b(?:catch|then)\b/.test(file.text) && mayLeadToStart(file),
+);
 
 function mayListen(file: SourceText): boolean {
   if (!CRASH_EVENT.test(file.text)) return false;

@@ -1,4 +1,5 @@
 import type * as Ast from "yuku";
+import { codePattern } from "../code-pattern.ts";
 import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { calleeNameOf, keyOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
@@ -18,7 +19,7 @@ const SHAPES: readonly Shape[] = LIBRARIES.flatMap((library) =>
 );
 
 export const REGISTERING_NAMES = new Set(SHAPES.map(({ callee }) => callee));
-const BOUND_METHOD = new RegExp(`\\.(?:${[...REGISTERING_NAMES].join("|")})\\.bind\\b`);
+const BOUND_METHOD = codePattern(new RegExp(`\\b(?:${[...REGISTERING_NAMES].join("|")}) \\. bind\\b`));
 
 /** The handlers that a file passes to registering calls. */
 export function registeringCallsOf(file: SourceFile): Registration[] {

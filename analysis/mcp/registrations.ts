@@ -1,3 +1,4 @@
+import { codePattern } from "../code-pattern.ts";
 import { memoized } from "../maps.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
 import { keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
@@ -23,17 +24,19 @@ export const registrationsOf = memoized((file: SourceFile): Registration[] => [
 ]);
 
 // Spelt out, because a search for a literal is several times faster than one for a list of names.
-const REGISTERS =
-  /(?:\.tool|Tools?|ToolTask|setRequestHandler)(?:[(<]|\?\.|\.bind| as | \()|fallbackRequestHandler|RegisteredTool/g;
-const REGISTERING_WORD = new RegExp(
-  `(?:${[...REGISTERING_NAMES, "@Tool", FALLBACK, "RegisteredTool"].join("|")})\\W*(?:bind|as )?$`,
+const REGISTERS = codePattern(
+  /([tT]ool(?:s|Task)?|setRequestHandler)\b (?:[(<]|\?\.|\. bind|as\b)|fallbackRequestHandler|RegisteredTool/g,
 );
+const REGISTERING_WORD = new RegExp(`\\b(?:${[...REGISTERING_NAMES, "Tool"].join("|")})$`);
+const UPDATES_HANDLER = codePattern(/\bupdate \( \{/);
 
 /** A quick look at the text: false promises that `registrationsOf` is empty. */
 export const mayRegister = memoized((file: SourceText): boolean => {
-  for (const { index, 0: match } of file.text.matchAll(REGISTERS)) {
-    if (REGISTERING_WORD.test(file.text.slice(Math.max(0, index - 20), index + match.length))) return true;
+  const { text } = file;
+  for (const { index, 1: name } of text.matchAll(REGISTERS)) {
+    if (!name || REGISTERING_WORD.test(text.slice(Math.max(0, index - 20), index + name.length))) return true;
   }
+  if (text.includes("callback") && UPDATES_HANDLER.test(text)) return true;
   return LIBRARIES.some((library) => mayHaveToolClass(file, library) || isToolFile(file, library));
 });
 
@@ -74,7 +77,7 @@ function mayHaveToolClass(file: SourceText, library: Library): boolean {
     !!toolClass &&
     dependsOn(file, library) &&
     file.text.includes(toolClass.method) &&
-    file.text.includes(" extends ")
+    file.text.includes("extends")
   );
 }
 

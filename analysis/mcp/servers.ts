@@ -1,4 +1,5 @@
 import type * as Ast from "yuku";
+import { codePattern } from "../code-pattern.ts";
 import { memoized } from "../maps.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
 import { definitionOf } from "../syntax/bindings.ts";
@@ -50,14 +51,17 @@ export const serversOf = memoized((file: SourceFile): ServerSite[] => {
   return [...constructed, ...new Set(given)];
 });
 
+const NEW_SERVER = codePattern(/\bnew\b (?:[\w$]+ \. )*[\w$]*(?:Server\d*|M[Cc][Pp])\b/);
+const RENAMED_SERVER = codePattern(/Server\b (?:as\b|: \w+ [,}]|\{)/);
+
 /** A quick look at the text: false promises that `serversOf` is empty. */
 export const mayMakeServer = memoized(({ text }: SourceText): boolean => {
-  if (text.includes("createMcpHandler") || /new [\w$.]*(?:Server\d*|M[Cc][Pp])\s*[(<;]/.test(text))
+  if (text.includes("createMcpHandler") || NEW_SERVER.test(text))
     return true;
   // A server class under another name.
   return (
-    /Server(?: as |: \w+ ?[,}]|\s*\{)/.test(text) &&
+    RENAMED_SERVER.test(text) &&
     text.includes("@modelcontextprotocol/") &&
-    text.includes("new ")
+    /\bnew\b/.test(text)
   );
 });

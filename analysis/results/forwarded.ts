@@ -1,4 +1,5 @@
 // A service catches its errors and returns them as data, and the handler sends whatever it is given.
+import { codePattern } from "../code-pattern.ts";
 import { importsOf } from "../imports.ts";
 import { memoized } from "../maps.ts";
 import type { SourceText } from "../source-file.ts";
@@ -30,8 +31,9 @@ export function forwardedBy(site: ReturnSite): Node | undefined {
   return failures.find((failure) => sent.some(({ node }) => node === failure.node))?.node;
 }
 
-const CATCH_THAT_RETURNS_ERROR =
-  /\bcatch ?\([^]{0,400}?\breturn (?:\{\s*(?:(?:success|ok): false|error\b|status: ["']error)|`[^`]{0,60}\$\{e)/;
+const CATCH_THAT_RETURNS_ERROR = codePattern(
+  /\breturn (?:\{ (?:(?:success|ok) : false|error\b|status : ["']error)|`[^`]{0,60}\$\{ e)/,
+);
 
 const returnsErrorsAsData = memoized(({ text }: SourceText) => CATCH_THAT_RETURNS_ERROR.test(text));
 

@@ -1,77 +1,73 @@
 // Decides from the text alone whether a file may return a failure. Parsing costs a hundred times as much.
+import { codePattern } from "../code-pattern.ts";
 import { importsOf } from "../imports.ts";
 import { memoized } from "../maps.ts";
 import { dependsOn, dependsOnMcp, LIBRARIES } from "../mcp/libraries.ts";
 import { mayRegister } from "../mcp/registrations.ts";
 import type { SourceText } from "../source-file.ts";
 
-const CONTENT_ITEM = /type["']?\s*:\s*["'`](?:text|error)["'`]|content:\s*\[(?:\]|\s*\{\s*type\b)/;
-const RETURNED_CALL =
-  /(?:return|=>|[?:]|\b(?:const|let) \w+ =)[\s(]+(?:await )?(?:[\w$]+\??\.)*([\w$]+)\s*[(<]/g;
-const DEFINED_NAME =
-  /(?:function |const |let |var | as |exports(?:\.| = \{ )|^[ \t]{1,4}(?:[a-z]+ )*)([\w$]+)(?: ?[(<=}]|[:,])/gm;
-const FUNCTION_NAME = /(?:function|const) ([\w$]+)/g;
-const RENAMED =
-  /(?:\b(?:as|import)\s+|: (?=[\w$]+[^{}()]{0,200}\} = require\()|\b(?:const|let|var) (?=[\w$]+ = require\())([\w$]+)/g;
-const FORWARDS = /export (?:\*|\{[^}]*\} from)|module\.exports|class \w+[^{]* extends /;
-/** Every class and object has these, so they say nothing about which helper is meant. */
+const CONTENT_ITEM = codePattern(/type["']? : ["'`](?:text|error)["'`]/);
+const CONTENT_LIST = codePattern(/content["']? [:=] \[/);
+const TOOL_SCHEMA = codePattern(/(?:inputSchema|parameters|schema)["']? [:,}]/);
+const TOOL_HANDLER = codePattern(/(?:execute|handler?|run|callback|cb)["']? [:(]/);
+
+/** The last name in a call whose value is used, or a name that is returned as it is. */
+const USED_NAME = codePattern(
+  /(?:\breturn\b|=>|[?:=]|\|\||&&)(?= (?:(?:\(|await\b|new\b) )*(?:[\w$]+ (?:\( \) )?(?:[?!] )?\. )*([\w$]+) [(<])|\breturn\b(?= (?:[\w$]+ \. )*([\w$]+))/g,
+);
+/** A name that is declared, assigned, exported or given to a member. Some calls look the same. */
+const DEFINED_NAME = codePattern(/(?<![\w$.])([\w$]+)(?= [(<=:,}])|\.([\w$]+)(?= =[^=])/g);
+const RENAMED = codePattern(
+  /(?:\b(?:as|import)\b |: (?=[\w$]+ (?:, [\w$]+ (?:: [\w$]+ )?)*(?:, )?\} = require\b)|\b(?:const|let|var)\b (?=[\w$]+ = require\b))([\w$]+)/g,
+);
+const FORWARDS = codePattern(/\bexport (?:\*|\{)|\bmodule \. exports|\bextends\b/);
+/** Every file has these, so they say nothing about which helper is meant. */
 const COMMON_NAME =
-  /^(?:if|for|while|switch|catch|return|constructor|async|function|map|filter|stringify|parse)$/;
+  /^(?:if|for|while|switch|catch|return|constructor|async|await|new|function|map|filter|stringify|parse|true|false|null|undefined|Promise|String|Number|Array|Record)$/;
 
 export const mayReturnFailure = memoized(
-  (file: SourceText) => hasContentItem(file) || mayReturnPlainFailure(file) || mayCallResultHelper(file),
+  (file: SourceText) => buildsResult(file) || mayReturnPlainFailure(file) || usesResultHelper(file),
 );
 
-const hasContentItem = memoized(
-  ({ text }: SourceText) => CONTENT_ITEM.test(text) && /content|Content|MCPTool/.test(text),
-);
+const hasContent = memoized(({ text }: SourceText) => CONTENT_ITEM.test(text) || CONTENT_LIST.test(text));
+
+const buildsResult = (file: SourceText): boolean => /[cC]ontent|MCPTool/.test(file.text) && hasContent(file);
 
 function mayReturnPlainFailure(file: SourceText): boolean {
   if (mayRegister(file) && LIBRARIES.some((library) => library.plainResults && dependsOn(file, library)))
     return true;
-  const { text } = file;
-  const definesTool =
-    /(?:inputSchema|parameters|schema)[:,]/.test(text) &&
-    /(?:execute|handler?|run|callback|cb)[:(]/.test(text);
-  return definesTool && /\b(?:if|catch)\b/.test(text) && dependsOnMcp(file);
+  const hasToolClasses = LIBRARIES.some((library) => library.toolClass && dependsOn(file, library));
+  if (hasToolClasses && file.text.includes("extends")) return true;
+  return TOOL_SCHEMA.test(file.text) && TOOL_HANDLER.test(file.text) && dependsOnMcp(file);
 }
 
-const namesIn = (text: string, pattern: RegExp): Set<string> =>
-  new Set(
-    Array.from(text.matchAll(pattern), (match) => match[1] as string).filter(
-      (name) => !COMMON_NAME.test(name),
-    ),
-  );
+const namesIn = (pattern: RegExp): ((file: SourceText) => Set<string>) =>
+  memoized(({ text }: SourceText) => {
+    const names = new Set(Array.from(text.matchAll(pattern), (match) => (match[1] ?? match[2]) as string));
+    return new Set([...names].filter((name) => !COMMON_NAME.test(name)));
+  });
 
-const definedIn = memoized(({ text }: SourceText) => namesIn(text, DEFINED_NAME));
-const functionsIn = memoized(({ text }: SourceText) => namesIn(text, FUNCTION_NAME));
-const returnedCallsIn = memoized(({ text }: SourceText) => [...namesIn(text, RETURNED_CALL)]);
+const definedIn = namesIn(DEFINED_NAME);
+const usedIn = namesIn(USED_NAME);
+const renamedIn = namesIn(RENAMED);
 
-/** The files with content items that a file imports, directly or through a barrel or a base class. */
-const buildersOf = (file: SourceText): SourceText[] => importsOf(file).flatMap(buildersBehind);
+/** A file, and what it may pass on as a barrel or a subclass. */
+const behind = memoized((file: SourceText) => [file, ...(FORWARDS.test(file.text) ? importsOf(file) : [])]);
 
-const buildersBehind = memoized((file: SourceText) =>
-  [file, ...(FORWARDS.test(file.text) ? importsOf(file) : [])].filter(hasContentItem),
-);
-
-const returnsBuiltResult = memoized((file: SourceText): boolean => {
-  const builders = buildersOf(file);
-  if (builders.length === 0) return false;
-  // A helper that is imported under another name is defined under neither.
-  const renamed = namesIn(file.text, RENAMED);
-  return returnedCallsIn(file).some(
-    (name) => renamed.has(name) || builders.some((builder) => definedIn(builder).has(name)),
-  );
-});
-
-function mayCallResultHelper(file: SourceText): boolean {
-  if (!/catch|[Ee]rr|[Ff]ail|if ?\(/.test(file.text)) return false;
-  // The helper may itself only call the one that builds the result.
-  return (
-    returnsBuiltResult(file) ||
-    importsOf(file).some(
-      (imported) =>
-        returnsBuiltResult(imported) && returnedCallsIn(file).some((name) => functionsIn(imported).has(name)),
-    )
-  );
+/** A test of whether a file uses a name from one of the files that it imports and that pass `isHelper`. */
+function using(isHelper: (file: SourceText) => boolean): (file: SourceText) => boolean {
+  const helpersBehind = memoized((file: SourceText) => behind(file).filter(isHelper));
+  return memoized((file: SourceText) => {
+    const helpers = [...new Set(importsOf(file).flatMap(helpersBehind))];
+    if (helpers.length === 0) return false;
+    // A helper that is imported under another name is defined under neither.
+    return [...usedIn(file)].some(
+      (name) => renamedIn(file).has(name) || helpers.some((helper) => definedIn(helper).has(name)),
+    );
+  });
 }
+
+const usesBuilder = using(hasContent);
+
+/** The helper may itself only call the one that builds the result. */
+const usesResultHelper = using((file) => hasContent(file) || usesBuilder(file));

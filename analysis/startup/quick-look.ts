@@ -1,4 +1,5 @@
 // Decides from the text alone whether a file may lead to a server that starts.
+import { codePattern } from "../code-pattern.ts";
 import { importsOf } from "../imports.ts";
 import { memoized } from "../maps.ts";
 import type { SourceText } from "../source-file.ts";
@@ -34,5 +35,8 @@ export const mayLeadToStdio = importing(STDIO_TEXT, MAX_IMPORT_HOPS);
 /** Servers for metrics and for OAuth callbacks listen too, far from any transport. */
 export const mayServeHttp = importing(HTTP_TEXT, 2);
 
-export const hasExports = ({ text }: SourceText): boolean =>
-  /(?:^|; )export\b|\bexports\b/m.test(text) && !text.startsWith("#!");
+const EXPORTS = codePattern(
+  /\bexport\b (?:[{*=]|(?:async|class|const|default|function|let|var)\b)|\bexports [.=[]/,
+);
+
+export const hasExports = ({ text }: SourceText): boolean => EXPORTS.test(text) && !text.startsWith("#!");

@@ -1,4 +1,5 @@
 import type * as Ast from "yuku";
+import { codePattern } from "../code-pattern.ts";
 import { SDK } from "../mcp/libraries.ts";
 import { externalsBehind } from "../mcp/servers.ts";
 import { calleeNameOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
@@ -6,6 +7,8 @@ import { fileOf, textOf, type Node } from "../syntax/tree.ts";
 import { isKnown, valuesOf } from "../values/expressions.ts";
 import { onlyNodeOf } from "../values/value.ts";
 import { mayServeHttp } from "./quick-look.ts";
+
+const HTTP_OPTION = codePattern(/\btype : ["'`](?:sse|http-stream)/);
 
 /**
  * How a call makes a server available. `stdio` and `listen` happen once in a process. `connect` is to any
@@ -56,7 +59,7 @@ function kindOfConnect(receiver: Node, transport: Node | undefined): StartKind |
 /** Both frameworks speak stdio unless they are told otherwise. */
 function kindOfFrameworkStart(callee: Node, options: Node | undefined): StartKind | undefined {
   if (isFrom(callee, /^mcp-framework$/, /^MCPServer\.new\.start$/)) {
-    return /\btype:\s*["'`](?:sse|http-stream)/.test(fileOf(callee).text) ? "listen" : "stdio";
+    return HTTP_OPTION.test(fileOf(callee).text) ? "listen" : "stdio";
   }
   if (!isFrom(callee, /^fastmcp$/, /^FastMCP\.new\.start$/)) return undefined;
   const candidates = options ? valuesOf(options).map((value) => onlyNodeOf([value])) : [];

@@ -1,8 +1,12 @@
+import { basename } from "node:path";
+import { codePattern } from "../code-pattern.ts";
 import { importsOf } from "../imports.ts";
 import { memoized } from "../maps.ts";
 import { dependsOnMcp } from "../mcp/libraries.ts";
 import type { SourceText } from "../source-file.ts";
 import { HTTP_TEXT, isRuntimeCopy, mayLeadToStdio } from "../startup/quick-look.ts";
+import { requiredModuleOf } from "../syntax/expressions.ts";
+import { ownNodesOf } from "../syntax/functions.ts";
 
 /** What the text of a stdio server's files says about the process that they run in. */
 export interface StdioProgram {
@@ -16,20 +20,33 @@ export interface StdioProgram {
   mayUse(name: string): boolean;
 }
 
-const OTHER_MODE =
-  /\.command\(|["'](?:cleye|citty|clipanion|@oclif\/core)["']|\bargv(?:\[2\]\s*===|\.includes\()/;
-const FRAMEWORK_HTTP = /\b(?:transportType|type):\s*["'](?:httpStream|http-stream|sse)["']/;
+const OTHER_MODE = codePattern(
+  /\. command \(|["'](?:cleye|citty|clipanion|@oclif\/core)["']|\bargv (?:\[ 2 \] ===|\. includes \()/,
+);
+const FRAMEWORK_HTTP = codePattern(/\b(?:transportType|type) : ["'](?:httpStream|http-stream|sse)["']/);
 const NAMES_STDIO = /Stdio(?:Server)?Transport|serveStdio|["']stdio["']/;
-const REDIRECT =
-  /\b(?:console(?:\.log|\[\w+\])|stdout\.write|global(?:This)?\.console)\s*=[^=]|\bassign\(console\b|StdioServerTransport\([^(),]+,(?!\s*(?:(?:process\.)?stdout|undefined)\b)/;
+const REDIRECT = codePattern(
+  /\b(?:console (?:\. log|\[ \w+ \])|stdout \. write|global(?:This)? \. console) =[^=]|\bassign \( console\b|StdioServerTransport \([^(),]+,(?! (?:(?:process \. )?stdout|undefined)\b)/,
+);
 
-/** An import or export statement, other than one of types, or a `require` at the top level. */
-const LOADS =
-  /(?:^|;)\s?(?:import\s*|(?:im|ex)port(?! type\b)[\w\s{},*$]{0,4000}?\bfrom\s*|(?:(?:const|let|var)\s[\w\s{},:$]{1,2000}=\s*[\w$]*\(?)?require\()["']([^"'\n]+)/gm;
+/** An import or export statement, other than one of types. */
+const IMPORTS = codePattern(
+  /\b(?:import |(?:im|ex)port\b(?! type\b)(?: (?:[\w$]+(?![\w$])|[{},*])){1,1000}? from )["']([^"'\n]+)/g,
+);
+const REQUIRES = codePattern(/\brequire \(/);
+
+/** The modules that a file requires as it loads. Only its tree says which calls are at the top level. */
+function requiredBy({ host, path, text }: SourceText): string[] {
+  const file = REQUIRES.test(text) ? host.load(`./${basename(path)}`, path) : undefined;
+  return (file?.program.body ?? [])
+    .filter(({ type }) => type === "VariableDeclaration" || type === "ExpressionStatement")
+    .flatMap((statement) => ownNodesOf(statement))
+    .flatMap((node) => (node.type === "CallExpression" ? (requiredModuleOf(node) ?? []) : []));
+}
 
 /** A module that is loaded on demand may be a command, unless it holds the server. */
 const loadedBy = memoized((file: SourceText): SourceText[] => [
-  ...Array.from(file.text.matchAll(LOADS)).flatMap(([, name = ""]) => file.host.peek(name, file.path) ?? []),
+  ...[...Array.from(file.text.matchAll(IMPORTS), ([, name = ""]) => name), ...requiredBy(file)].flatMap((name) => file.host.peek(name, file.path) ?? []),
   ...importsOf(file).filter(mayLeadToStdio),
 ]);
 
@@ -40,7 +57,7 @@ const servesHttp = holds(new RegExp(`${HTTP_TEXT.source}|${FRAMEWORK_HTTP.source
 const namesStdio = holds(NAMES_STDIO);
 const hasCommands = holds(OTHER_MODE);
 const redirects = holds(REDIRECT);
-const takesAll = holds(/\* (?:as [\w$]+ )?from ["'](?!zod|node:)|\bimport\(|\brequire\(/);
+const takesAll = holds(codePattern(/\* (?:as\b [\w$]+\b )?from ["'](?!zod|node:)|\b(?:import|require) \(/));
 const wordsIn = memoized(({ text }: SourceText) => new Set(text.match(/[\w$]+/g)));
 
 type Program = Pick<StdioProgram, "hasOtherModes" | "redirects"> & {

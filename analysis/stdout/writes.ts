@@ -1,5 +1,6 @@
 import type * as Ast from "yuku";
 import type { Edit } from "../check.ts";
+import { codePattern } from "../code-pattern.ts";
 import { appendProperty, insertAt } from "../edits/layout.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
 import { isProcessMember } from "../startup/process.ts";
@@ -20,7 +21,7 @@ export interface Write {
 
 const PRINTS = /^(?:log|info|debug)$/;
 const PRINTS_OTHERWISE = /^(?:dir|table|count|timeEnd|timeLog)$/;
-const PRINT_TEXT = /\bconsole\.(?:log|info|debug|dir|table|count|time[EL])|\bstdout\.write\b/;
+const PRINT_TEXT = codePattern(/\bconsole \??\. (?:log|info|debug|dir|table|count|time[EL])|\bstdout \??\. write\b/);
 const LOGGER_TEXT = /["'](?:pino|winston)["']/;
 
 /** 16.6.0 and 17 print a banner to stdout. 16.6.1 is quiet again, and 18 prints it to stderr. */
