@@ -56,12 +56,7 @@ const RENAMED_SERVER = codePattern(/Server\b (?:as\b|: \w+ [,}]|\{)/);
 
 /** A quick look at the text: false promises that `serversOf` is empty. */
 export const mayMakeServer = memoized(({ text }: SourceText): boolean => {
-  if (text.includes("createMcpHandler") || NEW_SERVER.test(text))
-    return true;
+  if (text.includes("createMcpHandler") || NEW_SERVER.test(text)) return true;
   // A server class under another name.
-  return (
-    RENAMED_SERVER.test(text) &&
-    text.includes("@modelcontextprotocol/") &&
-    /\bnew\b/.test(text)
-  );
+  return RENAMED_SERVER.test(text) && text.includes("@modelcontextprotocol/") && /\bnew\b/.test(text);
 });

@@ -46,7 +46,9 @@ function requiredBy({ host, path, text }: SourceText): string[] {
 
 /** A module that is loaded on demand may be a command, unless it holds the server. */
 const loadedBy = memoized((file: SourceText): SourceText[] => [
-  ...[...Array.from(file.text.matchAll(IMPORTS), ([, name = ""]) => name), ...requiredBy(file)].flatMap((name) => file.host.peek(name, file.path) ?? []),
+  ...[...Array.from(file.text.matchAll(IMPORTS), ([, name = ""]) => name), ...requiredBy(file)].flatMap(
+    (name) => file.host.peek(name, file.path) ?? [],
+  ),
   ...importsOf(file).filter(mayLeadToStdio),
 ]);
 

@@ -21,7 +21,9 @@ export interface Write {
 
 const PRINTS = /^(?:log|info|debug)$/;
 const PRINTS_OTHERWISE = /^(?:dir|table|count|timeEnd|timeLog)$/;
-const PRINT_TEXT = codePattern(/\bconsole \??\. (?:log|info|debug|dir|table|count|time[EL])|\bstdout \??\. write\b/);
+const PRINT_TEXT = codePattern(
+  /\bconsole \??\. (?:log|info|debug|dir|table|count|time[EL])|\bstdout \??\. write\b/,
+);
 const LOGGER_TEXT = /["'](?:pino|winston)["']/;
 
 /** 16.6.0 and 17 print a banner to stdout. 16.6.1 is quiet again, and 18 prints it to stderr. */
