@@ -4,18 +4,20 @@ import { printable, safeJson } from "../terminal/text.ts";
 import { usageError } from "../terminal/usage-error.ts";
 import { HOW_TO_CONVERT, readRecords } from "./files.ts";
 import type { Skipped } from "./record-reader.ts";
-import { isKnownEvent } from "./record.ts";
+import { isKnownEvent, textOf, type LogRecord } from "./record.ts";
 import { reportText, skippedText } from "./report-text.ts";
 import { buildReport } from "./report.ts";
 import { parseSince } from "./since.ts";
+import { inputFor, type Input } from "./sources.ts";
 import { Summary } from "./summary.ts";
 import { counted, moment, timeZone } from "./wording.ts";
 
 const HELP = `Usage: mcp-harden logs [files] [options]
 
-Summarises the call logs of a hardened server, from files or from standard input.
-A host's own log file works too: its other lines are skipped.
+Summarises the call logs of hardened servers: those in your log folder, or else the files that you
+name or pipe in ("-" waits for standard input). A host's own log file works too.
 
+  --server <name> Only this server, by the name that it gives its clients.
   --tool <name>   Only this tool, as "name" or "server/name". May be repeated.
   --since <time>  Only from then on: 30m, 24h, 7d, 2027-01-31 or "2027-01-31 17:00".
   --id <id>       Print the whole records of one call, by the id in its error reply.
@@ -24,12 +26,13 @@ A host's own log file works too: its other lines are skipped.
 
 Times are local; set TZ for another zone. Exit code: 0, or 2 on bad usage or no records.`;
 
-const HOW_TO_GET_RECORDS = `A server logs one line of JSON per call once \`mcp-harden\` has migrated it. The lines go to its
-stderr, which most hosts keep in a log file that this command reads as it is. Or set
-MCP_HARDEN_LOG=/absolute/path/calls.log in the server's environment, call a tool, and run:
-  mcp-harden logs /absolute/path/calls.log`;
+const HOW_TO_GET_RECORDS = `A server logs one line of JSON per call once \`mcp-harden\` has migrated it. A stdio server writes
+them to your log folder, which this command reads when it is given no file. Other servers write them
+to stderr. If the server has MCP_HARDEN_LOG set to a file, run:
+  mcp-harden logs /path/to/that/file`;
 
 const OPTIONS = {
+  server: { type: "string" },
   tool: { type: "string", multiple: true },
   since: { type: "string" },
   id: { type: "string" },
@@ -39,7 +42,13 @@ const OPTIONS = {
 
 /** One call has a few records. A log with more under one id was not written by the runtime. */
 const MAX_RECORDS_PER_ID = 100;
-const MAX_TOOLS_NAMED = 20;
+const MAX_NAMES = 20;
+
+interface Filter {
+  server: string | undefined;
+  tools: string[] | undefined;
+  since: number;
+}
 
 /** Runs `mcp-harden logs` with the arguments after `logs`, and resolves to the exit code. */
 export async function runLogs(argv: string[]): Promise<number> {
@@ -62,14 +71,13 @@ async function outputFor(argv: string[]): Promise<string> {
       `--since takes an age (30m, 24h, 7d) or a date (2027-01-31, "2027-01-31 17:00"), not "${printable(values.since ?? "")}".`,
     );
   }
-  if (files.length === 0 && process.stdin.isTTY) {
-    throw new Refusal(`Name a log file, or pipe one in.\n\n${HOW_TO_GET_RECORDS}`);
-  }
-  if (values.id !== undefined) return lookUp(files, values.id);
+  const { server, tool: tools, id } = values;
+  const input = await inputFor(files, server);
+  if (id !== undefined) return lookUp(input, id, server);
 
   const summary = new Summary();
-  const skipped = await summarise(files, summary, since, values.tool);
-  const report = buildReport(summary, skipped);
+  const skipped = await summarise(input, summary, { server, tools, since });
+  const report = buildReport(summary, skipped, input.folder);
   return values.json ? safeJson(report) : reportText(report);
 }
 
@@ -81,40 +89,42 @@ function parse(args: string[]) {
   }
 }
 
-async function summarise(
-  files: string[],
-  summary: Summary,
-  since: number,
-  tools?: string[],
-): Promise<Skipped> {
+async function summarise({ sources, folder }: Input, summary: Summary, filter: Filter): Promise<Skipped> {
+  const { server, tools, since } = filter;
   let records = 0;
   let matches = 0;
   let lastTime = -Infinity;
-  const otherTools = new Set<string>();
-  const skipped = await readRecords(files, { wholeRecords: false }, (record) => {
-    const { server, tool, time } = record;
+  const others = { servers: new Set<string>(), tools: new Set<string>() };
+  const skipped = await readRecords(sources, { wholeRecords: false }, (record) => {
+    const { tool, time } = record;
     if (!isKnownEvent(record)) return summary.add(record);
     records++;
+    if (!concerns(record, server)) return remember(others.servers, record.server);
     lastTime = Math.max(lastTime, time);
     if (time < since) return;
-    const isMatch = !tools || tools.some((name) => name === tool || name === `${server}/${tool}`);
+    const isMatch = !tools || tools.some((name) => name === tool || name === `${record.server}/${tool}`);
     if (isMatch) matches++;
     // A fatal exit or dropped lines concern every tool.
     if (isMatch || tool === undefined) summary.add(record);
-    else if (otherTools.size < MAX_TOOLS_NAMED) otherTools.add(printable(tool));
+    else remember(others.tools, tool);
   });
 
   if (records === 0) {
     const seen = skippedText({ ...skipped, unknownEvents: summary.unknownEvents });
-    const found = seen
-      ? `Found no call records, and skipped ${seen}. ${HOW_TO_CONVERT}`
-      : "Found no call records: the log is empty.";
+    const none = `Found no call records${folder === undefined ? "" : ` in ${printable(folder)}`}`;
+    const empty = folder === undefined ? `${none}: the log is empty.` : `${none}.`;
+    const found = seen ? `${none}, and skipped ${seen}. ${HOW_TO_CONVERT}` : empty;
     throw new Refusal(`${found}\n\n${HOW_TO_GET_RECORDS}`);
   }
   if (matches === 0) {
-    const filters = [tools && "--tool", since > -Infinity && "--since"].filter(Boolean).join(" and ");
-    const hint = otherTools.size > 0 ? ` Its tools include ${[...otherTools].sort().join(", ")}.` : "";
-    const end = lastTime < since ? ` It ends at ${moment(lastTime)} (${timeZone()}).` : "";
+    const filters = [server !== undefined && "--server", tools && "--tool", since > -Infinity && "--since"]
+      .filter(Boolean)
+      .join(" and ");
+    const hint = Object.entries(others)
+      .map(([what, names]) => (names.size > 0 ? ` Its ${what} include ${[...names].sort().join(", ")}.` : ""))
+      .join("");
+    const end =
+      lastTime > -Infinity && lastTime < since ? ` It ends at ${moment(lastTime)} (${timeZone()}).` : "";
     throw new Refusal(
       `The log has ${counted(records, "record")}, but no records match ${filters}.${hint}${end}`,
     );
@@ -122,16 +132,29 @@ async function summarise(
   return skipped;
 }
 
-async function lookUp(files: string[], id: string): Promise<string> {
+/** A record from outside any call may name no server, and so may be about this one. */
+function concerns(record: LogRecord, server: string | undefined): boolean {
+  return (
+    server === undefined || record.server === textOf(server) || (record.server ?? record.tool) === undefined
+  );
+}
+
+function remember(names: Set<string>, name: string | undefined): void {
+  if (name !== undefined && names.size < MAX_NAMES) names.add(printable(name));
+}
+
+async function lookUp({ sources, folder }: Input, id: string, server: string | undefined): Promise<string> {
   const found: { time: number; json: string }[] = [];
-  await readRecords(files, { wholeRecords: true }, (record) => {
-    if (record.id !== id || found.length === MAX_RECORDS_PER_ID) return;
+  await readRecords(sources, { wholeRecords: true }, (record) => {
+    if (record.id !== id || !concerns(record, server) || found.length === MAX_RECORDS_PER_ID) return;
     found.push({ time: record.time, json: safeJson(record.fields) });
   });
   if (found.length === 0) {
-    throw new Refusal(
-      `No record has the id "${printable(id)}". It may be in an older file, such as the one ending in ".1".`,
-    );
+    const hint =
+      folder === undefined
+        ? 'It may be in an older file, such as the one ending in ".1".'
+        : `Looked in ${printable(folder)}.\n\n${HOW_TO_GET_RECORDS}`;
+    throw new Refusal(`No record has the id "${printable(id)}". ${hint}`);
   }
   return found
     .sort((a, b) => a.time - b.time)

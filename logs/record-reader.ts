@@ -10,6 +10,8 @@ const BEFORE_EACH_RECORD = /(?=\{"time":"[^"]{1,40}","level":")/;
 /** A line of an indented JSON file that holds one text field. */
 const INDENTED_FIELD = /^\s*("\w+": ".*"),?\s*$/;
 const CLAUDE_CODE_LABEL = /^Server stderr: /;
+/** An entry with this event and a `timestamp` would pass for a record of a later release. */
+const CLAUDE_CODE_EVENT = "server_stderr";
 const MAX_RECORD_LENGTH = 16_384;
 
 export interface Skipped {
@@ -52,6 +54,7 @@ export class RecordReader {
     }
     const field = line.startsWith("{") ? undefined : INDENTED_FIELD.exec(line)?.[1];
     const fields = objectIn(field === undefined ? line : `{${field}}`);
+    if (fields?.event === CLAUDE_CODE_EVENT) return this.#readHostEntry(fields);
     if (fields) return this.#accept(fields) || this.#accept(loggedIn(fields)) || this.#readHostEntry(fields);
     return this.#salvage(line);
   }

@@ -1,7 +1,7 @@
 /** A parsed JSON object. Logs come from other releases and other programs, so no field is trusted. */
 export type Fields = Record<string, unknown>;
 
-/** One line of the call log. `runtime/events.ts` describes the fields. */
+/** One line of the call log. The runtime's `events.ts` describes the fields. */
 export interface LogRecord {
   /** Possibly one that a later release added. */
   event: string;
@@ -24,6 +24,7 @@ const SHAPES = new Map<string, (fields: Fields) => boolean>([
   ["stray_error", ({ error }) => isFields(error)],
   ["reconnect", ({ client }) => typeof client === "string"],
   ["dropped", ({ count }) => typeof count === "number" && Number.isSafeInteger(count) && count > 0],
+  ["orphaned", ({ level }) => level !== undefined],
   ["fatal", ({ error }) => isFields(error)],
 ]);
 

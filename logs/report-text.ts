@@ -4,7 +4,7 @@ import { printable } from "../terminal/text.ts";
 import { MAX_LINE_LENGTH } from "./lines.ts";
 import { labeller, type Report, type ToolFigures } from "./report.ts";
 import type { ToolName } from "./tool-stats.ts";
-import { clock, counted, duration, figure, moment } from "./wording.ts";
+import { clock, counted, duration, figure, moment, withId } from "./wording.ts";
 
 const MAX_TABLE_ROWS = 100;
 const MAX_CHART_ROWS = 15;
@@ -39,12 +39,15 @@ export function skippedText({ unrelated, damaged, tooLong, unknownEvents }: Repo
     .join(", ");
 }
 
-function overview({ calls, from, to, timeZone, reconnects, skipped }: Report): string[] {
+function overview({ calls, from, to, timeZone, folder, reconnects, orphaned, skipped }: Report): string[] {
   const span = [...new Set([from, to].map((time) => moment(Date.parse(time))))].join(" to ");
   const lines = [`${colors.bold(counted(calls, "call"))}, ${span} (${timeZone})`];
+  if (folder !== undefined) lines.push(`Read from ${printable(folder)}.`);
   const { succeeded, failed } = reconnects;
   if (succeeded + failed > 0)
     lines.push(`Reconnects: ${figure(succeeded)} worked, ${figure(failed)} did not.`);
+  if (orphaned > 0)
+    lines.push(`A server stopped itself ${counted(orphaned, "time")} because its host had gone.`);
   if (skippedText(skipped)) lines.push(`Skipped ${skippedText(skipped)}.`);
   return lines;
 }
@@ -114,7 +117,7 @@ function otherInternalErrors(report: Report, labelOf: Labeller): string[] {
   return [
     colors.bold("The latest of the rarer internal errors"),
     ...report.otherInternalErrors.map(({ id, error, ...name }) =>
-      printable(`- ${labelOf(name)}${id === undefined ? "" : ` (id ${id})`}: ${error}`),
+      printable(`- ${labelOf(name)}${withId(id)}: ${error}`),
     ),
   ];
 }

@@ -13,7 +13,10 @@ export interface Report {
   to: string;
   timeZone: string;
   calls: number;
+  /** The user's log folder, if that is what was read. */
+  folder: string | undefined;
   reconnects: Summary["reconnects"];
+  orphaned: number;
   skipped: Skipped & { unknownEvents: number };
   /** Worst first. */
   tools: ToolFigures[];
@@ -36,7 +39,7 @@ export interface ToolFigures extends ToolName {
   byHourSince: string | undefined;
 }
 
-export function buildReport(summary: Summary, skipped: Skipped): Report {
+export function buildReport(summary: Summary, skipped: Skipped, folder?: string): Report {
   const tools = summary.tools.ranked().sort(worstFirst);
   const rows = summary.otherTools.count > 0 ? [...tools, summary.otherTools] : tools;
   const labelOf = labeller(tools);
@@ -45,7 +48,9 @@ export function buildReport(summary: Summary, skipped: Skipped): Report {
     to: isoTime(summary.lastTime),
     timeZone: timeZone(),
     calls: rows.reduce((sum, stats) => sum + stats.count, 0),
+    folder,
     reconnects: summary.reconnects,
+    orphaned: summary.orphaned,
     skipped: { ...skipped, unknownEvents: summary.unknownEvents },
     tools: rows.map(figuresOf),
     findings: findingsOf(summary, tools).map(({ predicate, evidence, ...finding }) => ({

@@ -1,9 +1,11 @@
 import { ErrorGroups } from "./findings/errors.ts";
+import { Hosts } from "./findings/hosts.ts";
 import { Parameters } from "./findings/parameters.ts";
 import { SlowCalls } from "./findings/slow-calls.ts";
 import { errorOf, isKnownEvent, type LogRecord } from "./record.ts";
 import { Tally } from "./tally.ts";
 import { keyOf, ToolStats } from "./tool-stats.ts";
+import { upstreamOf } from "./upstream.ts";
 
 const MAX_TOOLS = 2000;
 /** For all tools together: about 25 MB. */
@@ -20,6 +22,7 @@ export class Summary {
   /** Models invent tool names, and each one is logged. The rarest end up here. */
   readonly otherTools = new ToolStats(undefined, "(other tools)");
   readonly tools = new Tally<ToolStats>(MAX_TOOLS, (rare) => this.otherTools.absorb(rare));
+  readonly hosts = new Hosts();
   readonly parameters = new Parameters();
   readonly slowCalls = new SlowCalls();
   readonly internalErrors = new ErrorGroups();
@@ -27,6 +30,7 @@ export class Summary {
   readonly fatalExits = new ErrorGroups();
   readonly reconnects = { succeeded: 0, failed: 0 };
   readonly dropped = { lines: 0, lastTime: -Infinity };
+  orphaned = 0;
   #calls = 0;
 
   add(record: LogRecord): void {
@@ -45,6 +49,8 @@ export class Summary {
         return this.fatalExits.add(record);
       case "reconnect":
         return void this.reconnects[record.fields.outcome === "failed" ? "failed" : "succeeded"]++;
+      case "orphaned":
+        return void this.orphaned++;
       case "dropped":
         this.dropped.lines += Number(record.fields.count);
         this.dropped.lastTime = Math.max(this.dropped.lastTime, record.time);
@@ -52,11 +58,13 @@ export class Summary {
   }
 
   #addCall(call: LogRecord): void {
-    (this.tools.get(keyOf(call)) ?? this.#addTool(call)).add(call);
+    const upstream = upstreamOf(call);
+    (this.tools.get(keyOf(call)) ?? this.#addTool(call)).add(call, upstream);
+    if (upstream) this.hosts.add(call, upstream);
     this.parameters.add(call);
     this.slowCalls.addEnd(call);
     if (call.fields.outcome === "failed" && errorOf(call).kind === "internal") this.internalErrors.add(call);
-    if (++this.#calls % CALLS_BETWEEN_TRIMS === 0) this.#trimTimelines();
+    if (++this.#calls % CALLS_BETWEEN_TRIMS === 0) this.#trim();
   }
 
   #addTool({ server, tool = "" }: LogRecord): ToolStats {
@@ -65,8 +73,11 @@ export class Summary {
     return this.tools.insert(keyOf(stats), stats);
   }
 
-  #trimTimelines(): void {
-    const timelines = this.tools.ranked().map((stats) => stats.timeline);
+  #trim(): void {
+    const tools = this.tools.ranked();
+    for (const { streaks } of tools) streaks.settle();
+    this.hosts.settle();
+    const timelines = tools.map((stats) => stats.timeline);
     while (timelines.reduce((cells, timeline) => cells + timeline.size, 0) > MAX_TIMELINE_CELLS) {
       timelines.reduce((a, b) => (a.size >= b.size ? a : b)).forgetOlderHalf();
     }

@@ -9,6 +9,7 @@ export const ENDINGS = [
   "timeout",
   "connection",
   "rate_limit",
+  "auth",
   "internal",
   "other_failure",
 ] as const;

@@ -1,9 +1,15 @@
 import { Latencies } from "./latencies.ts";
 import { errorOf, textOf, type LogRecord } from "./record.ts";
+import { Streaks } from "./streaks.ts";
 import { FAILURES, Timeline, type Ending } from "./timeline.ts";
+import { silentHostOf, type Upstream } from "./upstream.ts";
 
 const MAX_KINDS = 16;
 export const RECENT_FAILURES_KEPT = 500;
+/** Hosts cut off a result at about this size. */
+export const LARGE_RESULT_BYTES = 100_000;
+/** The kinds of failure that mean that something the tool depends on was out of reach. */
+const OUTAGE_KINDS = new Set(["connection", "timeout", "rate_limit", "auth"]);
 
 /** Two servers may each have a tool of the same name. */
 export interface ToolName {
@@ -28,6 +34,11 @@ export class ToolStats {
   readonly failedByKind = new Map<string, number>();
   readonly latencies = new Latencies();
   readonly timeline = new Timeline();
+  readonly streaks = new Streaks();
+  /** Successes whose requests had all failed, and the latest of them. */
+  hidden: (Upstream & { count: number; time: number; id: string | undefined }) | undefined;
+  /** Large results, and the largest of them. */
+  large: { count: number; bytes: number; id: string | undefined } | undefined;
   firstFailure = Infinity;
   lastFailure = { time: -Infinity, kind: "", id: undefined as string | undefined };
   lastSuccess = -Infinity;
@@ -38,16 +49,20 @@ export class ToolStats {
     this.tool = tool;
   }
 
-  add(call: LogRecord): void {
-    const { outcome, latencyMs } = call.fields;
+  add(call: LogRecord, upstream: Upstream | undefined): void {
+    const { outcome, latencyMs, resultBytes } = call.fields;
     this.count++;
     if (typeof latencyMs === "number" && latencyMs >= 0) this.latencies.add(latencyMs);
+    if (typeof resultBytes === "number" && resultBytes > LARGE_RESULT_BYTES)
+      this.#addLarge(call, resultBytes);
     if (outcome === "failed") {
       this.#addFailure(call, textOf(errorOf(call).kind) ?? "unknown");
     } else if (outcome === "succeeded" || outcome === "retried" || outcome === "cancelled") {
       this[outcome]++;
       this.timeline.add(call.time, outcome);
-      if (outcome !== "cancelled" && call.time > this.lastSuccess) this.lastSuccess = call.time;
+      if (outcome !== "cancelled") this.#addSuccess(call, upstream);
+      else if (silentHostOf(call))
+        this.streaks.addFailure({ time: call.time, id: call.id, reason: "timeout" });
     }
   }
 
@@ -66,10 +81,24 @@ export class ToolStats {
     return this.#recentFailures;
   }
 
+  #addSuccess({ time, id }: LogRecord, upstream: Upstream | undefined): void {
+    if (time > this.lastSuccess) this.lastSuccess = time;
+    if (!upstream?.allFailed) return this.streaks.addSuccess(time);
+    const latest = this.hidden && this.hidden.time > time ? this.hidden : { ...upstream, time, id };
+    this.hidden = { ...latest, count: (this.hidden?.count ?? 0) + 1 };
+  }
+
+  #addLarge({ id }: LogRecord, bytes: number): void {
+    // The id may be a slice of a chunk of input, which it would keep alive.
+    const largest = this.large && this.large.bytes >= bytes ? this.large : { bytes, id: structuredClone(id) };
+    this.large = { ...largest, count: (this.large?.count ?? 0) + 1 };
+  }
+
   #addFailure({ time, id }: LogRecord, kind: string): void {
     this.failed++;
     this.#countKind(kind, 1);
     this.timeline.add(time, FAILURES.includes(kind as Ending) ? (kind as Ending) : "other_failure");
+    if (OUTAGE_KINDS.has(kind)) this.streaks.addFailure({ time, id, reason: kind });
     this.firstFailure = Math.min(this.firstFailure, time);
     if (time > this.lastFailure.time) this.lastFailure = { time, kind, id };
     if (this.#recentFailures.push(time) >= 2 * RECENT_FAILURES_KEPT) this.recentFailures();

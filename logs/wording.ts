@@ -28,6 +28,18 @@ export function moment(time: number): string {
   return new Date(toLocal(time)).toISOString().slice(0, 16).replace("T", " ");
 }
 
+/** Such as `at 2027-01-02 17:05 (UTC)` or `from 2027-01-02 17:05 to 17:20 (UTC)`. */
+export function period(from: number, to: number): string {
+  const [start, end] = [moment(from), moment(to)];
+  if (start === end) return `at ${start} (${timeZone()})`;
+  return `from ${start} to ${end.replace(start.slice(0, "2027-01-02 ".length), "")} (${timeZone()})`;
+}
+
+/** Such as ` (id k3f9a1)`, or nothing. */
+export function withId(id: string | undefined): string {
+  return id === undefined ? "" : ` (id ${id})`;
+}
+
 /** The time at which a clock in UTC would show what the local one shows at `time`. */
 export function toLocal(time: number): number {
   return time - new Date(time).getTimezoneOffset() * 60_000;

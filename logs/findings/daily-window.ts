@@ -27,6 +27,7 @@ const TROUBLES: readonly Trouble[] = [
   { name: "timeout", endings: ["timeout"], verb: "times out" },
   { name: "connection", endings: ["connection"], verb: "has connection failures" },
   { name: "rate_limit", endings: ["rate_limit"], verb: "is rate-limited" },
+  { name: "auth", endings: ["auth"], verb: "has its credential refused" },
   { name: "internal", endings: ["internal"], verb: "has internal errors" },
   { name: "failed", endings: FAILURES, verb: "fails" },
   // Most hosts give up long before the server's deadline, so this is how a hang is usually logged.

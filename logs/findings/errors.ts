@@ -1,7 +1,7 @@
 import { errorOf, textOf, type LogRecord } from "../record.ts";
 import { Tally } from "../tally.ts";
 import { keyOf, type ToolName } from "../tool-stats.ts";
-import { counted, moment } from "../wording.ts";
+import { counted, moment, withId } from "../wording.ts";
 import { isoTime, type Finding } from "./finding.ts";
 
 const MAX_GROUPS = 2000;
@@ -82,7 +82,7 @@ function describe(
       type,
       server,
       tool,
-      predicate: `${lead(group)}${id === undefined ? "" : ` (id ${id})`}: ${text}`,
+      predicate: `${lead(group)}${withId(id)}: ${text}`,
       evidence: { count, error: text, id, lastTime: isoTime(time) },
     };
   });

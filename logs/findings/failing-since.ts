@@ -1,6 +1,6 @@
 import { FAILURES, QUARTER_HOUR_MS } from "../timeline.ts";
 import { RECENT_FAILURES_KEPT, type ToolStats } from "../tool-stats.ts";
-import { counted, figure, moment, timeZone } from "../wording.ts";
+import { counted, figure, moment, timeZone, withId } from "../wording.ts";
 import { isoTime, type Finding } from "./finding.ts";
 
 const MIN_STREAK = 5;
@@ -54,7 +54,7 @@ function worstRecovery(stats: ToolStats): number {
 function describe(stats: ToolStats, since: number, count: number, detail: string): Finding {
   const { server, tool } = stats;
   const { kind, id } = stats.lastFailure;
-  const last = `the last with kind ${kind}${id === undefined ? "" : ` (id ${id})`}`;
+  const last = `the last with kind ${kind}${withId(id)}`;
   return {
     type: "failing_since",
     server,

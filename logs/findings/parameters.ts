@@ -94,7 +94,7 @@ function listOf(value: unknown): unknown[] {
 /** `edits[0].text` and `edits[3].text` are one parameter. */
 function parameterOf(path: unknown): string | undefined {
   // The runtime marks where it cut a long list.
-  if (path === "…") return undefined;
+  if (typeof path === "string" && path.startsWith("…")) return undefined;
   return textOf(path)?.replace(/\[\d+\]/g, "[]");
 }
 

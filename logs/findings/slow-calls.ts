@@ -1,6 +1,7 @@
 import type { LogRecord } from "../record.ts";
 import { Tally } from "../tally.ts";
 import { keyOf, type ToolName } from "../tool-stats.ts";
+import { awaitedHostOf } from "../upstream.ts";
 import { counted, moment } from "../wording.ts";
 import { isoTime, type Finding } from "./finding.ts";
 
@@ -15,6 +16,7 @@ interface Unended extends ToolName {
   count: number;
   time: number;
   id: string | undefined;
+  host: string | undefined;
 }
 
 /** Pairs each `slow_call` warning with the end of its call, whichever is read first. */
@@ -23,9 +25,10 @@ export class SlowCalls {
   readonly #ends = new Set<string>();
   readonly #unended = new Tally<Unended>(MAX_TOOLS);
 
-  addWarning({ server, tool, time, id = "" }: LogRecord): void {
+  addWarning(warning: LogRecord): void {
+    const { server, tool, time, id = "" } = warning;
     if (this.#ends.delete(id)) return;
-    this.#warnings.set(id, { server, tool, time, id, count: 1 });
+    this.#warnings.set(id, { server, tool, time, id, host: awaitedHostOf(warning), count: 1 });
     if (this.#warnings.size > MAX_WAITING) this.#giveUpOn(MAX_WAITING / 2);
   }
 
@@ -41,14 +44,15 @@ export class SlowCalls {
     return this.#unended
       .ranked()
       .slice(0, MAX_FINDINGS)
-      .map(({ server, tool, count, time, id }) => ({
+      .map(({ server, tool, count, time, id, host }) => ({
         type: "never_ended",
         server,
         tool,
         predicate:
           `had ${counted(count, "call")} that went slow and never ended in this log, ` +
-          `${count === 1 ? "" : "the last "}at ${moment(time)} (id ${id}).`,
-        evidence: { count, id, lastTime: isoTime(time) },
+          `${count === 1 ? "" : "the last "}at ${moment(time)} (id ${id})` +
+          `${host === undefined ? "" : `, waiting for ${host}`}.`,
+        evidence: { count, id, host, lastTime: isoTime(time) },
       }));
   }
 
@@ -59,7 +63,7 @@ export class SlowCalls {
       const key = keyOf(warning);
       const unended = this.#unended.get(key) ?? this.#unended.insert(key, { ...warning, count: 0 });
       unended.count++;
-      if (warning.time > unended.time) Object.assign(unended, { time: warning.time, id });
+      if (warning.time > unended.time) Object.assign(unended, { time: warning.time, id, host: warning.host });
     }
   }
 }

@@ -30,8 +30,12 @@ const daily =
     day !== 5 && day !== 9 && (hourOf(time) - from + 24) % 24 < hours ? fields : undefined;
 
 describe("noise", () => {
-  test.each(Object.entries(NOISE))("100 logs of %s give at most one finding", (_, make) => {
-    const messages = Array.from({ length: 100 }, (_, seed) => messagesIn(make(seeded(seed)))).flat();
+  test.each(Object.entries(NOISE))("100 logs of %s give at most one false finding", (name, make) => {
+    const messages = Array.from({ length: 100 }, (_, seed) => findingsIn(make(seeded(seed))))
+      .flat()
+      // A burst is a real outage.
+      .filter(({ type }) => !(type === "outage" && name.includes("burst")))
+      .map(({ message }) => message);
     expect(messages.length, messages.join("\n")).toBeLessThanOrEqual(1);
   });
 
@@ -46,9 +50,9 @@ describe("noise", () => {
       "two outages across midnight",
       (time) => [3, 8].some((day) => Math.abs(time - START - day * DAY) < HOUR),
     ],
-  ])("%s is no daily window", (_, isDown) => {
+  ])("%s is an outage, and no daily window", (_, isDown) => {
     const plant = (time, day) => isDown(time, day) && failed("timeout");
-    expect(messagesIn(traffic(seeded(1), { perDay: 1000, plant }))).toEqual([]);
+    expect(findingsIn(traffic(seeded(1), { perDay: 1000, plant }))).toMatchObject([{ type: "outage" }]);
   });
 });
 
@@ -169,8 +173,10 @@ describe("a tool that only fails", () => {
     ["it recovered", (index) => index >= 200 && index < 299],
     ["it failed only thrice", (index) => index >= 297],
     ["it came back from as much before", (index) => index % 100 >= 70],
-  ])("is not reported if %s", (_, fails) => {
-    expect(messagesIn(series(300, (index) => fails(index) && failed("connection")))).toEqual([]);
+  ])("is only an outage if %s", (_, fails) => {
+    expect(findingsIn(series(300, (index) => fails(index) && failed("connection")))).toMatchObject([
+      { type: "outage" },
+    ]);
   });
 });
 

@@ -34,6 +34,10 @@ test.each([
   ["VS Code", eachLine((line) => `2027-01-04 00:00:00.000 [warning] [server stderr] ${line}`)],
   ["Cursor", eachLine((line) => `2027-01-04 00:00:00.000 [error] ${line}`)],
   ["Claude Code", toLines([claudeCode(TEXT)])],
+  [
+    "Claude Code's server_stderr",
+    toLines([{ ...claudeCode(TEXT), event: "server_stderr", outputOffset: 15 }]),
+  ],
   ["Docker's json-file", toLines(LINES.map((line) => ({ log: `${line}\n`, time: "2027-01-04T00:00:00Z" })))],
   ["a coloured prefix", eachLine((line) => `\x1b[36mweb-1 |\x1b[0m ${line}`)],
   ["braces before and after", eachLine((line) => `{"pid":1} ${line} { metadata: undefined }`)],
@@ -125,21 +129,30 @@ test("does not depend on where the bytes are split", async () => {
 test("the fast path agrees with JSON.parse on every line that it takes, damaged ones included", () => {
   const args = fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 });
   const damage = fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom("", ...'{}[]",:\\0.-\t', LINES[1]));
+  const last = { method: "GET", host: "api.test:8443", status: 200 };
+  const ending = fc.constantFrom(
+    {},
+    { resultBytes: 120 },
+    { resultBytes: 0, upstream: { sent: 2, failed: 0, last } },
+  );
   let taken = 0;
+  let withHost = 0;
   fc.assert(
-    fc.property(args, fc.option(damage, { freq: 3 }), (args, damage) => {
-      const whole = JSON.stringify(call(START, "search", { args }));
+    fc.property(args, ending, fc.option(damage, { freq: 3 }), (args, ending, damage) => {
+      const whole = JSON.stringify(call(START, "search", { args, ...ending }));
       const [place, removed, inserted] = damage ?? [0, 0, ""];
       const at = place % whole.length;
       const line = whole.slice(0, at) + inserted + whole.slice(at + removed);
       const record = plainSuccessIn(line);
       if (!record) return;
       taken++;
+      if (record.fields.upstream) withHost++;
       expect(JSON.parse(line)).toMatchObject(record.fields);
     }),
     { seed: 1, numRuns: 3000 },
   );
   expect(taken).toBeGreaterThan(300);
+  expect(withHost).toBeGreaterThan(100);
 });
 
 test.each([
