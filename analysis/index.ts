@@ -1,6 +1,4 @@
 import type { Check, CheckOptions, Finding } from "./check.ts";
-import { registrationsOf } from "./mcp/registrations.ts";
-import { serversOf } from "./mcp/servers.ts";
 import type { SourceFile } from "./source-file.ts";
 import { requiredModuleOf } from "./syntax/expressions.ts";
 import { nodesOf } from "./syntax/tree.ts";
@@ -31,11 +29,6 @@ export function findingsOf(
 
 export function messageOf(check: Check, { messageId, data = {} }: Finding): string {
   return (check.messages[messageId] ?? messageId).replace(/\{\{(\w+)\}\}/g, (all, name) => data[name] ?? all);
-}
-
-/** Whether a file makes a server or registers a tool, hardened or not. */
-export function holdsMcpServer(file: SourceFile): boolean {
-  return serversOf(file).length > 0 || registrationsOf(file).length > 0;
 }
 
 /** What a file's own syntax says about its module system, if anything. */

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { parseArgs, type ParseArgsConfig } from "node:util";
 import { type MigrationOptions, migrationOptions } from "../codemods/options.ts";
+import { isCode } from "../project/file-kinds.ts";
 import { Refusal } from "../project/refusal.ts";
 import { usageError } from "../terminal/usage-error.ts";
 
@@ -15,6 +16,7 @@ const SHARED = {
 
 const MIGRATING = {
   "dry-run": { type: "boolean" },
+  "no-format": { type: "boolean" },
   runtime: { type: "string" },
 } as const;
 
@@ -33,6 +35,7 @@ export interface SharedArguments extends MigrationOptions {
 
 export interface MigrateArguments extends SharedArguments {
   readonly dryRun: boolean;
+  readonly formatEdits: boolean;
 }
 
 export interface CheckArguments extends SharedArguments {
@@ -49,6 +52,7 @@ export function parseMigrateArguments(args: string[]): MigrateArguments {
     paths: positionals.map(existingPath),
     ignore: values.ignore ?? [],
     dryRun: values["dry-run"] ?? false,
+    formatEdits: !values["no-format"],
   };
 }
 
@@ -71,11 +75,16 @@ export function parseCheckArguments(args: string[]): CheckArguments {
 
 function parse<Options extends ParseArgsConfig["options"]>(args: string[], options: Options) {
   try {
-    return parseArgs({ args, options, allowPositionals: true });
+    return parseArgs({ args: args.map(asPathIfFile), options, allowPositionals: true });
   } catch (error) {
     const message = usageError(error);
     throw new Refusal(message + whereItBelongs(/^Unknown option '--(.+)'/.exec(message)?.[1]));
   }
+}
+
+/** pre-commit puts file names straight after the user's options, and a name may start with a dash. */
+function asPathIfFile(argument: string): string {
+  return argument.startsWith("-") && isCode(argument) && existsSync(argument) ? `./${argument}` : argument;
 }
 
 /** The help lists such an option, so "unknown" alone would puzzle. */

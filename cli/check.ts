@@ -8,7 +8,7 @@ import { sarif } from "./formats/sarif.ts";
 import { stylish } from "./formats/stylish.ts";
 import { withProgress } from "./progress.ts";
 import { select } from "./selection.ts";
-import { noServerFound, printProblems, RUNTIME_ADVICE } from "./wording.ts";
+import { noServerFound, notHardened, printProblems, RUNTIME_ADVICE } from "./wording.ts";
 
 const FORMATTERS = { stylish, json, github, sarif };
 
@@ -21,9 +21,10 @@ export function runCheck(args: CheckArguments): number {
   if (result.problems.length > 0) return 2;
   // A hook passes whatever was committed, but a check of the whole project that sees no server is set up wrongly.
   if (!result.found && args.paths.length === 0 && !args.staged) {
-    console.error(noServerFound(selection.files.length, [...selection.built, ...result.bundles]));
+    console.error(noServerFound(selection, result.bundles, result.unknown));
     return 2;
   }
+  if (result.unknown.length > 0) console.error(notHardened(result.unknown).join("\n"));
   return result.reports.length > 0 ? 1 : 0;
 }
 

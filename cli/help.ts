@@ -7,6 +7,7 @@ Usage
 
 Migrating
   --dry-run                   Print the diff and write nothing
+  --no-format                 Do not run the project's formatter on the edited files
   --runtime file|package      Write a runtime file into the project (the default),
                               or import it from mcp-harden/runtime
 
@@ -22,8 +23,8 @@ Both
   -h, --help
   -v, --version
 
-Paths default to the current folder. Inside a folder, tests, build output, bundles and whatever
-.gitignore lists are skipped. A path that you name is taken all the same.
+Paths default to the current folder. Inside a folder, tests, examples, build output, bundles and
+whatever .gitignore lists are skipped. A path that you name is taken all the same.
 
 Exit codes
   0  migrated, or nothing to report

@@ -1,3 +1,5 @@
+import { affectedTests } from "../codemods/affected-tests.ts";
+import { formatMigration } from "../codemods/format-migration.ts";
 import { applyMigration, planMigration } from "../codemods/migrate-project.ts";
 import type { MigrateArguments } from "./arguments.ts";
 import { diffOf } from "./diff.ts";
@@ -6,13 +8,14 @@ import { select } from "./selection.ts";
 import { summaryOf } from "./summary.ts";
 import { noServerFound, printProblems } from "./wording.ts";
 
-export function runMigrate(args: MigrateArguments): number {
+export async function runMigrate(args: MigrateArguments): Promise<number> {
   const selection = select(args);
-  const plan = withProgress("Reading", (progress) => planMigration(selection, args, progress));
-  if (!plan.found && plan.problems.length === 0) {
-    console.error(noServerFound(selection.files.length, [...selection.built, ...plan.bundles]));
+  const draft = withProgress("Reading", (progress) => planMigration(selection, args, progress));
+  if (!draft.found && draft.problems.length === 0) {
+    console.error(noServerFound(selection, draft.bundles, draft.servers.unknown));
     return 2;
   }
+  const plan = args.formatEdits ? await formatMigration(draft, args) : draft;
 
   if (args.dryRun) {
     for (const change of [...plan.sources, ...plan.setup]) process.stdout.write(diffOf(change));
@@ -21,7 +24,7 @@ export function runMigrate(args: MigrateArguments): number {
     for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.kill(process.pid, signal));
   }
   const migration = args.dryRun ? plan : applyMigration(plan);
-  process.stdout.write(summaryOf(migration, args.dryRun));
+  process.stdout.write(summaryOf(migration, affectedTests(migration), args.dryRun));
   printProblems(migration.problems);
   return migration.problems.length > 0 ? 2 : 0;
 }

@@ -16,7 +16,7 @@ export async function run(argv: string[]): Promise<number> {
   try {
     return command === "check"
       ? (await import("./check.ts")).runCheck(parseCheckArguments(rest))
-      : (await import("./migrate.ts")).runMigrate(parseMigrateArguments(argv));
+      : await (await import("./migrate.ts")).runMigrate(parseMigrateArguments(argv));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     console.error(`mcp-harden: ${printable(error.message)}\nSee mcp-harden --help.`);

@@ -1,10 +1,13 @@
-import type { Migration, SourceChange } from "../codemods/migrate-project.ts";
+import type { AffectedTest } from "../codemods/affected-tests.ts";
+import type { FormatOutcome } from "../codemods/format-changes.ts";
+import { leftoversOf, type Migration, type SourceChange } from "../codemods/migrate-project.ts";
 import type { SetupChange } from "../codemods/runtime-setup.ts";
-import { choresOf } from "./chores.ts";
 import colors from "../terminal/colors.ts";
-import { formatCommands } from "./format-commands.ts";
 import { printable } from "../terminal/text.ts";
-import { count, shownPath } from "./wording.ts";
+import { leftForYou } from "./left-for-you.ts";
+import { logNotice } from "./log-notice.ts";
+import { testAdvice } from "./test-advice.ts";
+import { count, notHardened, shownPath } from "./wording.ts";
 
 /** What a rule's fix does, as a noun to count and what became of it. */
 const FIXES: Readonly<Record<string, readonly [string, string]>> = {
@@ -17,10 +20,12 @@ const FIXES: Readonly<Record<string, readonly [string, string]>> = {
 };
 
 /** What a migration did or would do, what it left for a person, and what to run next. */
-export function summaryOf(migration: Migration, dryRun: boolean): string {
+export function summaryOf(migration: Migration, tests: readonly AffectedTest[], dryRun: boolean): string {
   const sections = [
-    changes(migration, dryRun),
-    leftovers(migration),
+    [...changes(migration, dryRun), ...new Set(migration.formatting.map(formattingNote))],
+    unhardened(migration),
+    leftForYou(migration),
+    testAdvice(tests),
     skipped(migration),
     nextSteps(migration, dryRun),
   ];
@@ -30,22 +35,36 @@ export function summaryOf(migration: Migration, dryRun: boolean): string {
     .join("\n");
 }
 
-function changes({ sources, setup, left, problems }: Migration, dryRun: boolean): string[] {
+/** Whether any handler has its wrapper once the migration is done. Without one, nothing is called hardened. */
+function hasWrappedHandler(migration: Migration): boolean {
+  return migration.servers.handlers > bareHandlersIn(migration);
+}
+
+function bareHandlersIn(migration: Migration): number {
+  return leftoversOf(migration).filter(
+    ({ rule, messageId }) => rule === "require-recovery" && messageId !== "server",
+  ).length;
+}
+
+function changes(migration: Migration, dryRun: boolean): string[] {
+  const { sources, setup, servers, problems } = migration;
   const rows = [...sources.map(sourceRow), ...setup.map(setupRow)];
   const width = rows.reduce((widest, [name]) => Math.max(widest, name.length), 0);
   const table = rows.map(([name, what]) => `  ${name.padEnd(Math.min(width, 60))}  ${colors.dim(what)}`);
   if (sources.length > 0) {
-    return [
-      colors.bold(`${dryRun ? "Would harden" : "Hardened"} ${count(sources.length, "file")}:`),
-      ...table,
-    ];
+    const files = count(sources.length, "file");
+    const heading = hasWrappedHandler(migration)
+      ? `${dryRun ? "Would harden" : "Hardened"} ${files}:`
+      : `${dryRun ? "Would edit" : "Edited"} ${files}, but no tool handler is wrapped:`;
+    return [colors.bold(heading), ...table];
   }
   if (setup.length > 0) return [colors.bold(`${dryRun ? "Would update" : "Updated"} the runtime:`), ...table];
   if (problems.length > 0) return ["Nothing was changed."];
-  // An unwrapped handler that is left for a person must not pass for a hardened one.
-  const isBare = left.some(({ rule }) => rule === "require-recovery");
+  const isHardened = hasWrappedHandler(migration) && bareHandlersIn(migration) + servers.unknown.length === 0;
   return [
-    colors.bold(isBare ? "Nothing can be changed automatically." : "Already hardened: nothing to change."),
+    colors.bold(
+      isHardened ? "Already hardened: nothing to change." : "Nothing can be changed automatically.",
+    ),
   ];
 }
 
@@ -67,36 +86,41 @@ function setupRow({ path, before, purposes }: SetupChange): [string, string] {
   return [shownPath(path), purposes.map((purpose) => wording[purpose]).join(", ")];
 }
 
-function leftovers(migration: Migration): string[] {
-  const items = [
-    ...migration.left.map(({ path, line, message, rule }) => ({ path, line, message, note: ` (${rule})` })),
-    ...choresOf(migration).map((chore) => ({ ...chore, note: "" })),
-  ];
-  if (items.length === 0) return [];
+function formattingNote(outcome: FormatOutcome): string {
+  if (outcome.state === "failed")
+    return `${outcome.name} failed, so it has not formatted the edits: ${printable(outcome.reason)}`;
+  return outcome.state === "formatted"
+    ? `The edits are formatted with the project's ${outcome.name}.`
+    : `${outcome.name} is not installed, so it has not formatted the edits. Format them before you commit.`;
+}
+
+function unhardened({ servers }: Migration): string[] {
+  if (servers.unknown.length > 0 || servers.handlers > 0) return notHardened(servers.unknown);
   return [
-    colors.bold(colors.yellow(`Left for you (${items.length}):`)),
-    ...items.map(
-      ({ path, line, message, note }) =>
-        `  ${colors.cyan(`${shownPath(path)}:${line}`)}  ${printable(message)}${colors.dim(note)}`,
-    ),
+    "No tool handler was found in these files. If the tools are registered elsewhere, migrate that code too.",
   ];
 }
 
-function skipped({ bundles }: Migration): string[] {
-  if (bundles.length === 0) return [];
-  return [
-    "Skipped as bundles (name one to migrate it all the same):",
-    ...bundles.map((each) => `  ${shownPath(each)}`),
-  ];
+function skipped({ bundles, examples }: Migration): string[] {
+  return Object.entries({ bundles, examples }).flatMap(([kind, paths]) =>
+    paths.length > 0
+      ? [
+          `Skipped as ${kind} (name one to migrate it all the same):`,
+          ...paths.map((each) => `  ${shownPath(each)}`),
+        ]
+      : [],
+  );
 }
 
-function nextSteps({ sources }: Migration, dryRun: boolean): string[] {
-  if (dryRun) return ["This was a dry run: nothing was written."];
+function nextSteps({ sources, servers }: Migration, dryRun: boolean): string[] {
+  const log = sources.length > 0 && servers.known ? [logNotice()] : [];
+  if (dryRun) return [...log, "This was a dry run: nothing was written."];
   if (sources.length === 0) return [];
-  const commands = formatCommands(sources.map(({ path }) => path));
+  const review = "Review the diff, then build and test as usual.";
+  if (!servers.known) return [review];
   return [
-    ...(commands.length > 0 ? ["The edits are not formatted. To pass your format check, run:"] : []),
-    ...commands.map((command) => `  ${colors.bold(command)}`),
-    "Review the diff, then build and test as usual. `mcp-harden check` in CI keeps it this way.",
+    ...log,
+    `${review} \`mcp-harden check\` in CI keeps it this way.`,
+    "To see how each tool answers when what it depends on fails, run `mcp-harden drill -- <command that starts the server>`.",
   ];
 }

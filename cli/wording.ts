@@ -1,3 +1,5 @@
+import type { UnknownServer } from "../codemods/coverage.ts";
+import type { Selection } from "../project/find-files.ts";
 import type { Problem } from "../project/problem.ts";
 import { relativePath } from "../project/paths.ts";
 import { printable } from "../terminal/text.ts";
@@ -11,8 +13,12 @@ export function shownPath(file: string): string {
   return printable(relativePath(process.cwd(), file) || ".").replace(/^(?=-|\s*::)/, "./");
 }
 
+export function shownPlace({ path, line }: { readonly path: string; readonly line: number }): string {
+  return `${shownPath(path)}:${line}`;
+}
+
 /** A path as one word of a shell command. */
-export function shellWord(file: string): string {
+function shellWord(file: string): string {
   const shown = shownPath(file);
   if (/^[\w./@+-]+$/.test(shown)) return shown;
   // Windows' command prompt knows double quotes only, but inside those a POSIX shell expands `$`.
@@ -26,12 +32,34 @@ export function printProblems(problems: readonly Problem[]): void {
   }
 }
 
-/** `skipped` are the build folders and bundles in which the server might be. */
-export function noServerFound(searched: number, skipped: readonly string[]): string {
-  const hint = skipped[0]
-    ? `Build output and bundles were skipped. To take one all the same, name it: ${shellWord(skipped[0])}`
+export function noServerFound(
+  { files, built, examples }: Selection,
+  bundles: readonly string[],
+  unknown: readonly UnknownServer[],
+): string {
+  if (unknown.length > 0) return notHardened(unknown).join("\n");
+  const [skipped] = [...examples, ...built, ...bundles];
+  const hint = skipped
+    ? `Examples, build output and bundles were skipped. To take one all the same, name it: ${shellWord(skipped)}`
     : "Run this in the server's folder, or name its files. Tests and whatever .gitignore lists are skipped.";
-  return `No MCP server found in ${count(searched, "JavaScript or TypeScript file")}.\n${hint}`;
+  return `No MCP server found in ${count(files.length, "JavaScript or TypeScript file")}.\n${hint}`;
+}
+
+/** The migration and `check` say this in the same words. */
+export function notHardened(unknown: readonly UnknownServer[]): string[] {
+  if (unknown.length === 0) return [];
+  const rows = unknown.map((server) => {
+    const what = server.framework
+      ? `uses ${printable(server.framework)}, which mcp-harden does not support`
+      : "answers tools/call itself, without an SDK";
+    return `  ${shownPlace(server)}  This server ${what}.`;
+  });
+  return [
+    "Not hardened:",
+    ...rows,
+    "  mcp-harden cannot find such a server's tool handlers, so it neither wraps nor checks them.",
+    "  To give one a deadline, a truthful reply and a log line, wrap it by hand: harden(name, handler).",
+  ];
 }
 
 export const RUNTIME_ADVICE = {

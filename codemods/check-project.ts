@@ -1,11 +1,12 @@
 import type { CheckOptions } from "../analysis/check.ts";
-import { holdsMcpServer, runtimeImportOf } from "../analysis/index.ts";
+import { runtimeImportOf } from "../analysis/index.ts";
 import type { Selection } from "../project/find-files.ts";
 import { createHost } from "../project/host.ts";
 import type { Problem } from "../project/problem.ts";
 import { runtimeState } from "../project/runtime-file.ts";
 import { locateRuntime } from "../project/runtime-location.ts";
 import { type Progress, scan } from "../project/scan.ts";
+import { Coverage, type UnknownServer } from "./coverage.ts";
 import { activeFindings, type Report, reportOf } from "./findings.ts";
 
 export interface RuntimeWarning {
@@ -17,6 +18,7 @@ export interface RuntimeWarning {
 export interface CheckResult {
   /** Whether any file has to do with MCP. */
   readonly found: boolean;
+  readonly unknown: readonly UnknownServer[];
   readonly reports: readonly Report[];
   readonly runtimes: readonly RuntimeWarning[];
   readonly bundles: readonly string[];
@@ -27,13 +29,14 @@ export interface CheckResult {
 export function checkProject(selection: Selection, options: CheckOptions, progress?: Progress): CheckResult {
   const reports: Report[] = [];
   const importers = new Map<string, string>();
-  let found = false;
+  const host = createHost(selection.store);
+  const coverage = new Coverage(host);
   const { bundles, runtimes, problems } = scan(
     selection,
-    createHost(selection.store),
+    host,
     (file) => {
       for (const finding of activeFindings(file, options)) reports.push(reportOf(file, finding));
-      found ||= reports.length > 0 || holdsMcpServer(file);
+      coverage.add(file);
       const runtime = runtimeImportOf(file) && locateRuntime(file, "file").path;
       if (runtime && !importers.has(runtime)) importers.set(runtime, file.path);
     },
@@ -48,5 +51,7 @@ export function checkProject(selection: Selection, options: CheckOptions, progre
   // `git commit -a` takes the migrated files and leaves the new runtime file behind.
   for (const [runtime, path] of importers)
     if (!selection.store.has(runtime)) warnings.push({ path, state: "missing" });
-  return { found, reports, runtimes: warnings, bundles, problems };
+  // A few files of a package, as a hook names them, do not show that it has no known server.
+  const { known, unknown } = coverage.serversAmong(selection.isPartial ? [] : selection.files, problems);
+  return { found: known || reports.length > 0, unknown, reports, runtimes: warnings, bundles, problems };
 }

@@ -1,22 +1,18 @@
-import { holdsMcpServer } from "../analysis/index.ts";
 import type { Selection } from "../project/find-files.ts";
 import { createHost } from "../project/host.ts";
 import { type Layout, layoutOf } from "../project/layout.ts";
 import { type Problem, problemOf } from "../project/problem.ts";
 import { runtimeState } from "../project/runtime-file.ts";
-import type { RuntimeLocation } from "../project/runtime-location.ts";
 import { type Progress, scan } from "../project/scan.ts";
 import { type Change, changeOf, writeChange } from "./changes.ts";
-import type { Report } from "./findings.ts";
-import { migrateFile } from "./migrate-file.ts";
+import { Coverage, type Servers } from "./coverage.ts";
+import type { FormatOutcome } from "./format-changes.ts";
+import type { Leftover } from "./leftovers.ts";
+import { type MigratedFile, migrateFile } from "./migrate-file.ts";
 import type { MigrationOptions } from "./options.ts";
 import { RuntimeSetup, type SetupChange } from "./runtime-setup.ts";
 
-export interface SourceChange extends Change {
-  /** The rule behind each fix. */
-  readonly fixed: readonly string[];
-  readonly runtime: RuntimeLocation | undefined;
-}
+export type SourceChange = Change & Omit<MigratedFile, "text">;
 
 export interface Migration {
   /** Whether any file has to do with MCP. */
@@ -26,10 +22,14 @@ export interface Migration {
   /** Runtime files, and what they need. */
   readonly setup: readonly SetupChange[];
   readonly sources: readonly SourceChange[];
-  readonly left: readonly Report[];
+  /** What is left for a person in the files that do not change. */
+  readonly leftElsewhere: readonly Leftover[];
+  readonly servers: Servers;
+  readonly formatting: readonly FormatOutcome[];
   /** Runtime files from an earlier release that cannot be upgraded, because someone edited them. */
   readonly editedRuntimes: readonly string[];
   readonly bundles: readonly string[];
+  readonly examples: readonly string[];
   readonly problems: readonly Problem[];
 }
 
@@ -43,22 +43,25 @@ export function planMigration(
   const layout = layoutOf(host);
   const setup = new RuntimeSetup(layout);
   const sources: SourceChange[] = [];
-  const left: (readonly Report[])[] = [];
+  const left: (readonly Leftover[])[] = [];
+  const coverage = new Coverage(host);
   let found = false;
 
   const { bundles, runtimes, problems } = scan(
     selection,
     host,
     (file, stored) => {
-      const { text, fixed, runtime, left: unfixed } = migrateFile(file, options);
-      found ||= fixed.length > 0 || unfixed.length > 0 || runtime !== undefined || holdsMcpServer(file);
+      const { text, ...migrated } = migrateFile(file, options);
+      const { fixed, runtime } = migrated;
+      coverage.add(file);
+      found ||= fixed.length > 0 || migrated.left.length > 0 || runtime !== undefined || coverage.hasServer;
       const change = text === file.text ? undefined : changeOf(file.path, stored, text);
       if (runtime?.path) {
         setup.provide(runtime.path);
         if (change) setup.publishWith(file.path, runtime.path);
       }
-      if (change) sources.push({ ...change, fixed, runtime });
-      left.push(unfixed);
+      if (change) sources.push({ ...change, ...migrated });
+      else left.push(migrated.left);
     },
     progress,
   );
@@ -75,9 +78,12 @@ export function planMigration(
     layout,
     setup: setup.changes,
     sources,
-    left: left.flat(),
+    leftElsewhere: left.flat(),
+    servers: coverage.serversAmong(selection.files, problems),
+    formatting: [],
     editedRuntimes,
     bundles,
+    examples: selection.examples,
     problems,
   };
 }
@@ -99,9 +105,11 @@ export function applyMigration(plan: Migration): Migration {
   };
   const setup = plan.setup.filter(write);
   const sources = setup.length === plan.setup.length ? plan.sources.filter(write) : [];
+  return { ...plan, setup, sources, problems };
+}
 
-  // Their findings have lines of a text that never reached the disk.
-  const unwritten = new Set(plan.sources.map(({ path }) => path));
-  for (const { path } of sources) unwritten.delete(path);
-  return { ...plan, setup, sources, left: plan.left.filter(({ path }) => !unwritten.has(path)), problems };
+/** Everything that is left for a person, file by file. */
+export function leftoversOf({ sources, leftElsewhere }: Migration): Leftover[] {
+  const all = [...sources.flatMap(({ left }) => left), ...leftElsewhere];
+  return all.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path));
 }

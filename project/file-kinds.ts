@@ -8,17 +8,23 @@ const TEST_FOLDERS = ["", "unit-", "unit_", "integration-", "integration_", "e2e
   .concat("e2e", "fixtures");
 const FOREIGN_FOLDERS = ["node_modules", "bower_components", "vendor", "third_party"];
 const JEST_FOLDERS = ["__test__", "__tests__", "__mocks__", "__fixtures__"];
+const EXAMPLE_FOLDERS = ["example", "examples", "samples"];
 /** The part of a name before its extension, as in `server.test.ts`. */
 const SIDE_SUFFIXES = ["test", "spec", "e2e-spec", "min", "bundle"];
 const SIDE_FILE = new RegExp(`\\.(?:${SIDE_SUFFIXES.join("|")})\\.\\w+$`);
 
-/** What `isSideFolder` and `isOwnSource` leave out, for ESLint's `ignores`. */
+/** What `isSideFolder`, `isExampleFolder` and `isOwnSource` leave out, for ESLint's `ignores`. */
 export const SIDE_GLOBS: readonly string[] = [
   `**/!(tools)/@(${TEST_FOLDERS.join("|")})/**`,
-  `@(${TEST_FOLDERS.join("|")})/**`,
+  `@(${[...TEST_FOLDERS, ...EXAMPLE_FOLDERS].join("|")})/**`,
   `**/@(${[...FOREIGN_FOLDERS, ...JEST_FOLDERS].join("|")}|.*)/**`,
   `**/*.@(${SIDE_SUFFIXES.join("|")}).+([^.])`,
   "**/.*",
+];
+
+export const TEST_GLOBS: readonly string[] = [
+  "**/*.{test,spec,e2e-spec}.*",
+  `**/{${[...TEST_FOLDERS, ...JEST_FOLDERS].join(",")}}/**`,
 ];
 
 /** JavaScript or TypeScript that runs. A declaration file does not. */
@@ -46,6 +52,11 @@ export function isSideFolder(folder: string): boolean {
   // A server for a test runner keeps real tools in `tools/tests/`.
   if (TEST_FOLDERS.includes(name)) return path.basename(path.dirname(folder)) !== "tools";
   return name.startsWith(".") || FOREIGN_FOLDERS.includes(name) || JEST_FOLDERS.includes(name);
+}
+
+/** For a folder beside a `package.json`. Deeper down, one of this name may hold a server's own tools. */
+export function isExampleFolder(folder: string): boolean {
+  return EXAMPLE_FOLDERS.includes(path.basename(folder));
 }
 
 const BUNDLER_MARK = /^(?:var __commonJS(?:Min)? = |\/\/ ?(?:#region )?\S*node_modules\/\S+$|\/\*{6}\/)/m;

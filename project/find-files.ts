@@ -1,6 +1,6 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import path from "node:path";
-import { isCode, isOwnSource, isSideFolder, isToolConfig } from "./file-kinds.ts";
+import { isCode, isExampleFolder, isOwnSource, isSideFolder, isToolConfig } from "./file-kinds.ts";
 import { buildFoldersOf, isCompiledInPlace, ownSourcesAmong } from "./generated-code.ts";
 import { gitignoreIn, gitignoresAbove, type IgnoreRules, isIgnored, rulesInside } from "./ignore-rules.ts";
 import { type Problem, problemOf } from "./problem.ts";
@@ -14,6 +14,10 @@ export interface Selection {
   readonly named: ReadonlySet<string>;
   /** Folders left out as build output. */
   readonly built: readonly string[];
+  /** Folders left out as examples. */
+  readonly examples: readonly string[];
+  /** Whether files were picked one by one, so that the rest of their packages is out of sight. */
+  readonly isPartial: boolean;
   readonly problems: readonly Problem[];
   readonly store: Store;
 }
@@ -22,12 +26,13 @@ interface Search {
   readonly excluded: readonly IgnoreRules[];
   readonly files: string[];
   readonly built: string[];
+  readonly examples: string[];
   readonly problems: Problem[];
 }
 
 /** The source files in `targets`. A target itself is taken at its word, unless `excluded` says otherwise. */
 export function findFiles(targets: readonly string[], excluded: readonly IgnoreRules[]): Selection {
-  const search: Search = { excluded, files: [], built: [], problems: [] };
+  const search: Search = { excluded, files: [], built: [], examples: [], problems: [] };
   const named = new Set<string>();
   for (const target of targets) {
     const isFolder = statSync(target).isDirectory();
@@ -35,11 +40,13 @@ export function findFiles(targets: readonly string[], excluded: readonly IgnoreR
     if (isFolder) walkNamed(target, search);
     else if (isCode(target)) named.add(target);
   }
-  const { built, problems } = search;
+  const { built, examples, problems } = search;
   return {
     files: [...new Set([...named, ...search.files])].sort(),
     named,
     built,
+    examples,
+    isPartial: named.size > 0,
     problems,
     store: DISK,
   };
@@ -93,6 +100,7 @@ function walk(
     const target = path.join(folder, entry.name);
     if (entry.isDirectory() && !isSideFolder(target) && isWanted(target, true)) {
       if (allOutputs.includes(target)) built.push(target);
+      else if (names.has("package.json") && isExampleFolder(target)) search.examples.push(target);
       else walk(target, rulesInside(target, gitignores), allOutputs, search);
     } else if (entry.isFile() && isOwnSource(entry.name) && isWanted(target, false)) {
       if (!isCompiledInPlace(target, (source) => names.has(path.basename(source)))) search.files.push(target);

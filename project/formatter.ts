@@ -1,13 +1,50 @@
 import { readdirSync } from "node:fs";
-import { projectTop } from "./repository.ts";
 import { dependsOn, packageOf } from "./manifest.ts";
 import { foldersBetween } from "./paths.ts";
+import { projectTop } from "./repository.ts";
 
 export interface Formatter {
-  readonly name: "Prettier" | "Biome";
+  readonly name: "Prettier" | "Biome" | "oxfmt";
+  readonly package: string;
+  /** The program's name in that package's `bin`. */
+  readonly command: string;
+  /** Arguments that rewrite the files named after them. A later list is for files that an earlier one changed. */
+  readonly modes: readonly (readonly string[])[];
   /** The folder that it is set up in, and so is run from. */
   readonly folder: string;
+  /** Whether that folder has settings for it, and does not merely depend on it. */
+  readonly configured: boolean;
+  /** The scripts in that folder's `package.json` that run it. */
+  readonly scripts: readonly string[];
 }
+
+const FORMATTERS = [
+  {
+    name: "Prettier",
+    package: "prettier",
+    command: "prettier",
+    settings: /^\.prettier(?:rc|ignore)|^prettier\.config\./,
+    modes: [["--write"]],
+  },
+  {
+    name: "Biome",
+    package: "@biomejs/biome",
+    command: "biome",
+    settings: /^\.?biome\.jsonc?$/,
+    // `biome check` also wants the new import in its sorted place. A project may run `biome format` alone.
+    modes: [
+      ["check", "--write", "--linter-enabled=false", "--no-errors-on-unmatched"],
+      ["format", "--write", "--no-errors-on-unmatched"],
+    ],
+  },
+  {
+    name: "oxfmt",
+    package: "oxfmt",
+    command: "oxfmt",
+    settings: /^\.oxfmtrc\.jsonc?$|^oxfmt\.config\./,
+    modes: [["--write", "--no-error-on-unmatched-pattern"]],
+  },
+] as const;
 
 /** The formatters that are set up for a folder, the nearest first. */
 export function formattersOf(folder: string): Formatter[] {
@@ -17,16 +54,11 @@ export function formattersOf(folder: string): Formatter[] {
 function formattersIn(folder: string): Formatter[] {
   const names = readdirSync(folder);
   const manifest = names.includes("package.json") ? packageOf(folder).manifest : {};
-  const found: Formatter[] = [];
-  if (
-    names.some((name) => /^\.prettier(?:rc|ignore)|^prettier\.config\./.test(name)) ||
-    manifest.prettier !== undefined ||
-    dependsOn(manifest, "prettier")
-  ) {
-    found.push({ name: "Prettier", folder });
-  }
-  if (names.some((name) => /^biome\.jsonc?$/.test(name)) || dependsOn(manifest, "@biomejs/biome")) {
-    found.push({ name: "Biome", folder });
-  }
-  return found;
+  return FORMATTERS.flatMap(({ settings, ...formatter }) => {
+    const configured = names.some((name) => settings.test(name)) || formatter.command in manifest;
+    if (!configured && !dependsOn(manifest, formatter.package)) return [];
+    const call = new RegExp(`(?:^|[\\s/])${formatter.command} .*`);
+    const scripts = Object.values(manifest.scripts ?? {}).flatMap((script) => call.exec(script) ?? []);
+    return [{ ...formatter, folder, configured, scripts }];
+  });
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { isTypeScript } from "../analysis/source-file.ts";
-import { isOwnSource, isSideFolder } from "./file-kinds.ts";
+import { isExampleFolder, isOwnSource, isSideFolder } from "./file-kinds.ts";
 import { foldersBetween } from "./paths.ts";
 import { compilationsIn } from "./tsconfigs.ts";
 
@@ -26,7 +26,8 @@ export function ownSourcesAmong(files: readonly string[], top: string): string[]
   const isSkipped = (folder: string): boolean => {
     const above = foldersBetween(top, folder).slice(0, -1);
     const packages = above.filter((each) => existsSync(path.join(each, "package.json")));
-    return isSideFolder(folder) || packages.flatMap(buildFoldersOf).includes(folder);
+    const isExample = isExampleFolder(folder) && packages.includes(path.dirname(folder));
+    return isExample || isSideFolder(folder) || packages.flatMap(buildFoldersOf).includes(folder);
   };
   const inSkippedFolder = (file: string): boolean =>
     foldersBetween(top, path.dirname(file))

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { closeSync, existsSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { Refusal } from "./refusal.ts";
 
 const MAX_FILE_MEGABYTES = 2;
@@ -24,9 +24,13 @@ export interface Store {
 export const DISK: Store = { has: existsSync, read: readStored };
 
 export function readStored(file: string): StoredText {
-  const descriptor = openSync(file, "r");
+  // Opening a named pipe would otherwise wait for a writer.
+  const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
-    if (fstatSync(descriptor).size <= MAX_FILE_BYTES) return decode(readFileSync(descriptor));
+    const stats = fstatSync(descriptor);
+    if (!stats.isFile() && !stats.isDirectory())
+      throw new Refusal("This is a pipe or a device, not a file. Save the source in a file, and name that.");
+    if (stats.size <= MAX_FILE_BYTES) return decode(readFileSync(descriptor));
     const beginning = Buffer.alloc(MAX_FILE_BYTES + 1);
     readSync(descriptor, beginning);
     return decode(beginning);

@@ -44,6 +44,8 @@ export function stagedFiles(
     files: ownSourcesAmong(changed, top).sort(),
     named: new Set(),
     built: [],
+    examples: [],
+    isPartial: true,
     problems: [],
     store: { has: (file) => indexed.has(file), read },
   };

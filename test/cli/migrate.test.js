@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { BARE_SERVER, MODULE_PACKAGE } from "../support/bare-server.js";
@@ -11,12 +12,9 @@ test("tells hardened, already hardened and no server apart", () => {
   expect(runCli(project)).toEqual({
     status: 0,
     stderr: "",
-    stdout: `Hardened 1 file:
-  index.js        2 wrappers added
-  mcp-harden.mjs  the runtime, new
-
-Review the diff, then build and test as usual. \`mcp-harden check\` in CI keeps it this way.
-`,
+    stdout: expect.stringMatching(
+      /^Hardened 1 file:\n {2}index\.js {8}2 wrappers added\n {2}mcp-harden\.mjs {2}the runtime, new\n/,
+    ),
   });
   expect(runCli(project)).toEqual({
     status: 0,
@@ -27,6 +25,42 @@ Review the diff, then build and test as usual. \`mcp-harden check\` in CI keeps 
   const none = runCli(bare({ "index.js": "export {};", "dist/index.js": BARE_SERVER }));
   expect(none).toMatchObject({ status: 2, stdout: "" });
   expect(none.stderr).toMatch(/^No MCP server found in 1 .*\n.*name it: dist\n$/);
+});
+
+test.each([[[]], [["--dry-run"]]])(
+  "with %j, says in one line where the log goes and how to turn it off",
+  (args) => {
+    expect(runCli(bare(), ...args).stdout).toMatch(
+      /^Under stdio, .*private file.*\(~\/\S+\/mcp-harden\).*not their values.*`mcp-harden logs`.*MCP_HARDEN_LOG=off/m,
+    );
+  },
+);
+
+test("points to the drill", () => {
+  expect(runCli(bare()).stdout).toContain("`mcp-harden drill -- ");
+});
+
+test("takes a file whose name starts with a dash, as pre-commit passes it", () => {
+  const { status, stdout } = runCli(
+    bare({ "-x.js": BARE_SERVER }),
+    "check",
+    "--force-ignore",
+    "--strict",
+    "-x.js",
+  );
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/^\.\/-x\.js\n/)]);
+});
+
+test("refuses a named pipe at once, and does not wait on one that is imported", () => {
+  const project = bare({
+    "index.js": `import { tool } from "./pipe.js";\n${BARE_SERVER}server.tool("t", tool);`,
+  });
+  execFileSync("mkfifo", [path.join(project, "pipe.js")]);
+  expect(runCli(project, "check", "pipe.js")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("is a pipe"),
+  });
+  expect(runCli(project).status).toBe(0);
 });
 
 test("--dry-run writes nothing, and prints a diff that applies", () => {
@@ -58,9 +92,7 @@ test("names what it left, at its line after the migration", () => {
   const { status, stdout } = runCli(project);
   const line = readFile(project, "index.js").split("\n").indexOf(`  ${guard}`) + 1;
   expect(status).toBe(0);
-  expect(stdout).toMatch(
-    new RegExp(`Left for you \\(1\\):\n  index.js:${line}  .* \\(require-is-error\\)\n`),
-  );
+  expect(stdout).toContain(`    index.js:${line}  "No name"\n`);
 });
 
 test("leaves alone what a comment, --ignore or --wrapper excuses", () => {

@@ -16,25 +16,21 @@ test.each([
     { ".prettierrc": { semi: false, useTabs: true, printWidth: 60 } },
   ],
   ["biome", ["check", "--write"], ["check"], { "biome.json": { formatter: { lineWidth: 60 } } }],
-])(
-  "a project formatted with %s passes again after the one command that it is told",
-  (tool, write, check, config) => {
-    const project = mixed(config);
-    runTool(project, tool, ...write);
-    expect(runTool(project, tool, ...check).status).toBe(0);
+])("a project formatted with %s still passes", (tool, write, check, config) => {
+  const project = mixed(config);
+  runTool(project, tool, ...write);
+  expect(runTool(project, tool, ...check).status).toBe(0);
 
-    const [, told] = /^ {2}npx \S+ (.*)$/m.exec(runCli(project).stdout);
-    expect(runTool(project, tool, ...told.split(" ")).status).toBe(0);
-    const { status, stdout, stderr } = runTool(project, tool, ...check);
-    expect(status).toBe(0);
-    expect(stdout + stderr).not.toMatch(/warn|mcp-harden/i);
+  migrate(project);
+  const { status, stdout, stderr } = runTool(project, tool, ...check);
+  expect(status).toBe(0);
+  expect(stdout + stderr).not.toMatch(/warn|mcp-harden/i);
 
-    const runtimes = RUNTIMES.map((name) => readFile(project, name));
-    runTool(project, tool, ...write);
-    expect(RUNTIMES.map((name) => readFile(project, name))).toEqual(runtimes);
-    expect(runCli(project).stdout).toContain("Already hardened");
-  },
-);
+  const runtimes = RUNTIMES.map((name) => readFile(project, name));
+  runTool(project, tool, ...write);
+  expect(RUNTIMES.map((name) => readFile(project, name))).toEqual(runtimes);
+  expect(runCli(project).stdout).toContain("Already hardened");
+});
 
 test("an existing .prettierignore gains one line, in its own line endings", () => {
   const project = migrate(
