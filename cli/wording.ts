@@ -18,7 +18,7 @@ export function shownPlace({ path, line }: { readonly path: string; readonly lin
 }
 
 /** A path as one word of a shell command. */
-function shellWord(file: string): string {
+export function shellWord(file: string): string {
   const shown = shownPath(file);
   if (/^[\w./@+-]+$/.test(shown)) return shown;
   // Windows' command prompt knows double quotes only, but inside those a POSIX shell expands `$`.

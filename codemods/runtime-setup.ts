@@ -65,7 +65,7 @@ export class RuntimeSetup {
   /** Prettier has no comment that covers a whole file, and a reformatted runtime would count as edited. */
   #hideFromPrettier(runtime: string): void {
     for (const { name, folder } of formattersOf(path.dirname(runtime))) {
-      if (name !== "Prettier") continue;
+      if (name === "Biome") continue;
       this.#edit(path.join(folder, ".prettierignore"), "prettier", (text) => {
         if (isIgnored([ignoreRules(folder, text)], runtime, false)) return text;
         const separator = text === "" || text.endsWith("\n") ? "" : "\n";
