@@ -3,7 +3,13 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/**/*.test.js"],
-    exclude: ["test/compatibility/**", "test/databases/**", "test/frameworks/**", "test/pre-commit/**"],
+    exclude: [
+      "test/compatibility/**",
+      "test/databases/**",
+      "test/frameworks/**",
+      "test/never-worse/**",
+      "test/pre-commit/**",
+    ],
     // Most tests start real processes, and CI machines are small.
     testTimeout: 120_000,
     hookTimeout: 300_000,

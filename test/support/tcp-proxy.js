@@ -7,6 +7,7 @@ export async function startProxy(targetPort) {
   let opened = 0;
   let mode = "open";
   let trap;
+  let hold;
 
   const server = net.createServer({ noDelay: true }, (near) => {
     opened++;
@@ -18,6 +19,7 @@ export async function startProxy(targetPort) {
     near.on("data", (data) => {
       if (link.silent) return;
       far.write(data);
+      if (hold && data.includes(hold.text)) hold.begin(far);
       if (trap && data.includes(trap.text)) {
         link.onAnswer = trap.resolve;
         trap = undefined;
@@ -60,6 +62,14 @@ export async function startProxy(targetPort) {
     /** Lets the next request that holds `text` through, and cuts its connection in place of the answer. */
     cutAfter(text) {
       return new Promise((resolve) => (trap = { text, resolve }));
+    },
+    /** Lets the next request that holds `text` through, and keeps its connection's answers until `release`. */
+    holdAfter(text) {
+      let paused;
+      const reached = new Promise((resolve) => {
+        hold = { text, begin: (far) => resolve((paused ??= far.pause())) };
+      });
+      return { reached, release: () => void ((hold = undefined), paused?.resume()) };
     },
     /** Open connections swallow everything from now on; with `newOnesToo`, later ones also do. */
     blackHole({ newOnesToo = false } = {}) {
