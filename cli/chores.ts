@@ -7,7 +7,7 @@ import type { Layout } from "../project/layout.ts";
 import { relativePath } from "../project/paths.ts";
 import type { RuntimeLocation } from "../project/runtime-location.ts";
 import { allowsTsImports } from "../project/tsconfigs.ts";
-import { RUNTIME_ADVICE } from "./wording.ts";
+import { RUNTIME_ADVICE, shellWord } from "./wording.ts";
 
 /** A step outside the source code that the migration cannot take for the user. */
 export interface Chore {
@@ -25,7 +25,9 @@ export function choresOf({ sources, editedRuntimes, layout }: Migration): Chore[
     })),
     ...sources.flatMap(({ path: source, runtime }) =>
       runtime
-        ? [dependency, dockerCopies, compilerSettings].flatMap((find) => find(source, runtime, layout))
+        ? [dependency, dockerCopies, compilerSettings, gitIgnores].flatMap((find) =>
+            find(source, runtime, layout),
+          )
         : [],
     ),
   ];
@@ -37,6 +39,13 @@ function dependency(source: string, { specifier }: RuntimeLocation, layout: Layo
   if (specifier !== RUNTIME_PACKAGE || manifest.dependencies?.["mcp-harden"]) return [];
   const message = `The server now imports ${RUNTIME_PACKAGE}, and cannot start without it. Add mcp-harden to "dependencies".`;
   return [{ path: path.join(root, "package.json"), line: 1, message }];
+}
+
+function gitIgnores(source: string, { path: runtime }: RuntimeLocation, layout: Layout): Chore[] {
+  const rule = runtime && layout.gitRuleAgainst(runtime);
+  if (!rule || layout.gitRuleAgainst(source)) return [];
+  const message = `Git ignores the runtime file because of this line, so a commit would lack it and the server could not start. Run: git add --force ${shellWord(runtime)}`;
+  return [{ ...rule, message }];
 }
 
 function dockerCopies(source: string, { path: runtime }: RuntimeLocation, layout: Layout): Chore[] {

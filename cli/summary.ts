@@ -2,6 +2,7 @@ import type { AffectedTest } from "../codemods/affected-tests.ts";
 import type { FormatOutcome } from "../codemods/format-changes.ts";
 import { leftoversOf, type Migration, type SourceChange } from "../codemods/migrate-project.ts";
 import type { SetupChange } from "../codemods/runtime-setup.ts";
+import { runtimeState } from "../project/runtime-file.ts";
 import colors from "../terminal/colors.ts";
 import { printable } from "../terminal/text.ts";
 import { leftForYou } from "./left-for-you.ts";
@@ -77,10 +78,13 @@ function sourceRow({ path, fixed }: SourceChange): [string, string] {
 }
 
 function setupRow({ path, before, purposes }: SetupChange): [string, string] {
+  const isRefitted = purposes.includes("runtime") && runtimeState(path, before ?? "") === "current";
   const wording = {
-    runtime: `the runtime, ${before === undefined ? "new" : "upgraded"}`,
+    runtime: `the runtime, ${before === undefined ? "new" : isRefitted ? "with the exports now in use" : "upgraded"}`,
     publish: "publishes the runtime",
     prettier: "keeps Prettier off the runtime",
+    biome: "keeps Biome off the runtime",
+    generated: "marks the runtime as generated",
     jest: "lets Jest find the runtime",
   };
   return [shownPath(path), purposes.map((purpose) => wording[purpose]).join(", ")];

@@ -1,13 +1,13 @@
 import type { CheckOptions } from "../analysis/check.ts";
-import { runtimeImportOf } from "../analysis/index.ts";
 import type { Selection } from "../project/find-files.ts";
 import { createHost } from "../project/host.ts";
 import type { Problem } from "../project/problem.ts";
 import { runtimeState } from "../project/runtime-file.ts";
-import { locateRuntime } from "../project/runtime-location.ts";
+import { runtimeImportsOf } from "../project/runtime-location.ts";
 import { type Progress, scan } from "../project/scan.ts";
 import { Coverage, type UnknownServer } from "./coverage.ts";
 import { activeFindings, type Report, reportOf } from "./findings.ts";
+import { lackingExports } from "./runtime-reports.ts";
 
 export interface RuntimeWarning {
   /** The runtime file, or for a missing one the first file that imports it. */
@@ -37,8 +37,8 @@ export function checkProject(selection: Selection, options: CheckOptions, progre
     (file) => {
       for (const finding of activeFindings(file, options)) reports.push(reportOf(file, finding));
       coverage.add(file);
-      const runtime = runtimeImportOf(file) && locateRuntime(file, "file").path;
-      if (runtime && !importers.has(runtime)) importers.set(runtime, file.path);
+      reports.push(...lackingExports(file, selection.store));
+      for (const { path } of runtimeImportsOf(file)) if (!importers.has(path)) importers.set(path, file.path);
     },
     progress,
   );

@@ -29,6 +29,8 @@ export interface MigratedFile {
   readonly left: readonly Leftover[];
   /** Where the new text gets the runtime from, if it imports it. */
   readonly runtime: RuntimeLocation | undefined;
+  /** The runtime's exports that the fixes call. */
+  readonly imports: readonly string[];
 }
 
 /** Applies fixes until none is left, so that a second run finds nothing to do. Each result is parsed again. */
@@ -38,7 +40,7 @@ export function migrateFile(
 ): MigratedFile {
   const fixed: string[] = [];
   const failures: string[][] = [];
-  let wraps = false;
+  const imports: string[] = [];
   let runtime = runtimeImportOf(original) === undefined ? undefined : locateRuntime(original, mode);
   let file = original;
   for (let pass = 0; pass <= MAX_PASSES; pass++) {
@@ -46,13 +48,13 @@ export function migrateFile(
     const batch = independent(findings, file.text.length);
     if (batch.length === 0) {
       const left = findings.map((finding) => leftoverOf(file, finding));
-      return { text: file.text, fixed, failures, wraps, left, runtime };
+      return { text: file.text, fixed, failures, wraps: imports.includes("harden"), left, runtime, imports };
     }
     const fixes = batch.flatMap(({ finding }) => finding.fix ?? []);
+    imports.push(...new Set(fixes.flatMap((fix) => fix.imports)));
     if (missingImports(file, fixes).length > 0) runtime ??= locateRuntime(original, mode);
     for (const code of batch.flatMap((found) => failuresEditedBy(found, file)))
       failures.push(phrasesIn(code));
-    wraps ||= fixes.some(({ imports }) => imports.includes("harden"));
     file = reparse(file, applyEdits(file.text, editsFor(file, fixes, runtime)));
     for (const { check } of batch) fixed.push(check.name);
   }

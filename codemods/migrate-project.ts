@@ -41,7 +41,7 @@ export function planMigration(
 ): Migration {
   const host = createHost(selection.store);
   const layout = layoutOf(host);
-  const setup = new RuntimeSetup(layout);
+  const setup = new RuntimeSetup(host);
   const sources: SourceChange[] = [];
   const left: (readonly Leftover[])[] = [];
   const coverage = new Coverage(host);
@@ -56,8 +56,9 @@ export function planMigration(
       coverage.add(file);
       found ||= fixed.length > 0 || migrated.left.length > 0 || runtime !== undefined || coverage.hasServer;
       const change = text === file.text ? undefined : changeOf(file.path, stored, text);
+      setup.provideFor(file);
       if (runtime?.path) {
-        setup.provide(runtime.path);
+        setup.provide(runtime.path, migrated.imports);
         if (change) setup.publishWith(file.path, runtime.path);
       }
       if (change) sources.push({ ...change, ...migrated });
@@ -69,14 +70,14 @@ export function planMigration(
   const editedRuntimes: string[] = [];
   for (const [path, { text }] of runtimes) {
     const state = runtimeState(path, text);
-    if (state === "outdated") setup.provide(path);
+    if (state === "outdated" || state === "current") setup.provide(path);
     if (state === "edited-and-outdated") editedRuntimes.push(path);
     found ||= state !== "foreign";
   }
   return {
     found,
     layout,
-    setup: setup.changes,
+    setup: setup.fittingChanges(),
     sources,
     leftElsewhere: left.flat(),
     servers: coverage.serversAmong(selection.files, problems),

@@ -1,82 +1,148 @@
 import path from "node:path";
-import { formattersOf } from "../project/formatter.ts";
-import { ignoreRules, isIgnored } from "../project/ignore-rules.ts";
-import type { Layout } from "../project/layout.ts";
+import { memoizedByName } from "../analysis/maps.ts";
+import type { SourceFile } from "../analysis/source-file.ts";
+import type { ProjectHost } from "../project/host.ts";
+import { type Layout, layoutOf } from "../project/layout.ts";
 import { relativePath } from "../project/paths.ts";
-import { Refusal } from "../project/refusal.ts";
 import { publishedWithout } from "../project/published-files.ts";
-import { runtimeState, runtimeText } from "../project/runtime-file.ts";
+import { Refusal } from "../project/refusal.ts";
+import { projectTop } from "../project/repository.ts";
+import { exportsOf, runtimeState, type RuntimeState, runtimeText } from "../project/runtime-file.ts";
+import { type Demand, demandsUnder } from "../project/runtime-importers.ts";
+import { runtimeImportsOf } from "../project/runtime-location.ts";
 import { readIfPresent } from "../project/source-text.ts";
 import { type Change, changeOf, withLineEndingsOf } from "./changes.ts";
-import { withPublishedFile } from "./files-list.ts";
 import { JEST_CONFIGS, withRuntimeMapping } from "./jest-mapper.ts";
+import { withListItem } from "./json-list.ts";
+import { type Exclusion, exclusionsOf } from "./runtime-exclusions.ts";
 
 /** Why a file that is not a source changes. A `package.json` may have two reasons. */
-export type Purpose = "runtime" | "publish" | "prettier" | "jest";
+export type Purpose = "runtime" | "publish" | "jest" | Exclusion["purpose"];
 
 export interface SetupChange extends Change {
   readonly purposes: readonly Purpose[];
 }
 
+/** A runtime file that a run has met. */
+interface Runtime {
+  readonly state: RuntimeState | "missing";
+  /** What it exports on the disk. */
+  readonly present: readonly string[];
+  /** What the files of this run import from it. */
+  readonly wanted: Set<string>;
+  /** Whether files imported it before this run, so that files outside the run may too. */
+  wasInUse: boolean;
+}
+
+const isOursToWrite = ({ state }: Runtime): boolean => ["missing", "current", "outdated"].includes(state);
+
 /**
  * Collects the writes that give source files a working runtime: the file itself, and the lines that
- * get it published, show it to Jest and keep Prettier off it. They must reach the disk before the files
+ * get it published, show it to Jest and keep other tools off it. They must reach the disk before the files
  * that import it.
  */
 export class RuntimeSetup {
   readonly #changes = new Map<string, SetupChange>();
+  readonly #host: ProjectHost;
   readonly #layout: Layout;
-  readonly #provided = new Set<string>();
+  readonly #runtimes = new Map<string, Runtime>();
+  readonly #demandsUnder = memoizedByName((folder) => demandsUnder(folder, this.#host));
 
-  constructor(layout: Layout) {
-    this.#layout = layout;
+  constructor(host: ProjectHost) {
+    this.#host = host;
+    this.#layout = layoutOf(host);
   }
 
-  get changes(): SetupChange[] {
-    return [...this.#changes.values()];
-  }
-
-  /** Sees to it that a runtime file exists and is up to date, unless someone edited it. */
-  provide(runtime: string): void {
-    if (this.#provided.has(runtime)) return;
-    const stored = readIfPresent(runtime);
-    const state = stored && runtimeState(runtime, stored.text);
-    if (state === "foreign") {
+  /** Sees to it that a runtime file exists, is up to date, and exports the names that edits are about to import. */
+  provide(file: string, names: readonly string[] = []): void {
+    const runtime = this.#open(file);
+    const name = path.basename(file);
+    if (runtime.state === "foreign") {
       throw new Refusal(
-        `The runtime's name is taken by your own ${path.basename(runtime)}. Rename that, or use --runtime package.`,
+        `The runtime's name is taken by your own ${name}. Rename that, or use --runtime package.`,
       );
     }
-    if (!stored) this.#hideFromPrettier(runtime);
-    if (!stored && runtime.endsWith(".ts")) this.#showToJest(runtime);
-    if (!stored || state === "outdated")
-      this.#edit(runtime, "runtime", (text) => withLineEndingsOf(text, runtimeText(runtime)));
-    this.#provided.add(runtime);
+    const lacking = names.filter((each) => !runtime.present.includes(each)).join(", ");
+    if (lacking && !isOursToWrite(runtime)) {
+      const remedy =
+        runtime.state === "newer"
+          ? "A later release of mcp-harden wrote it: run that one."
+          : "It was edited, so it is not overwritten: delete it, run mcp-harden, and make your edits again.";
+      throw new Refusal(`The edits to this file need ${lacking}, which ${name} lacks. ${remedy}`);
+    }
+    for (const each of names) runtime.wanted.add(each);
+  }
+
+  /** The same for what a file imports already. */
+  provideFor(source: SourceFile): void {
+    for (const { path: file, names } of runtimeImportsOf(source)) {
+      const runtime = this.#open(file);
+      runtime.wasInUse = true;
+      for (const name of names) runtime.wanted.add(name);
+    }
   }
 
   /** Sees to it that a source file is not published without the runtime that it imports. */
   publishWith(source: string, runtime: string): void {
     const pack = this.#layout.packageOf(path.dirname(source));
     if (!publishedWithout(pack, source, runtime)) return;
+    const entry = JSON.stringify(relativePath(pack.root, runtime));
     this.#edit(path.join(pack.root, "package.json"), "publish", (text) =>
-      withPublishedFile(text, relativePath(pack.root, runtime)),
+      withListItem(text, ["files"], entry),
     );
   }
 
-  /** Prettier has no comment that covers a whole file, and a reformatted runtime would count as edited. */
-  #hideFromPrettier(runtime: string): void {
-    for (const { name, folder } of formattersOf(path.dirname(runtime))) {
-      if (name === "Biome") continue;
-      this.#edit(path.join(folder, ".prettierignore"), "prettier", (text) => {
-        if (isIgnored([ignoreRules(folder, text)], runtime, false)) return text;
-        const separator = text === "" || text.endsWith("\n") ? "" : "\n";
-        return text + withLineEndingsOf(text, `${separator}${path.basename(runtime)}\n`);
-      });
-    }
+  /** The writes that leave each runtime file with just what the project imports from it. */
+  fittingChanges(): SetupChange[] {
+    return this.#changesWith((file, { present, wanted, wasInUse }) => {
+      if (!wasInUse) return [...wanted];
+      const namesUnder = (folder: string): string[] => [
+        ...wanted,
+        ...neededOf(file, present, this.#demandsUnder(folder)),
+      ];
+      const { root } = this.#layout.packageOf(path.dirname(file));
+      const inPackage = namesUnder(root);
+      // Before a name goes, the other packages have their say.
+      const names = present.every((name) => inPackage.includes(name))
+        ? inPackage
+        : namesUnder(projectTop(root));
+      // A file that nothing imports yet is left with what it has.
+      return names.length > 0 ? names : present;
+    });
   }
 
-  #showToJest(runtime: string): void {
-    const { root } = this.#layout.packageOf(path.dirname(runtime));
-    for (const name of JEST_CONFIGS) this.#edit(path.join(root, name), "jest", withRuntimeMapping);
+  /** The writes for a caller that sees one file at a time, and so may only add. */
+  growingChanges(): SetupChange[] {
+    return this.#changesWith((_, { present, wanted }) => [...present, ...wanted]);
+  }
+
+  #changesWith(namesFor: (file: string, runtime: Runtime) => readonly string[]): SetupChange[] {
+    for (const [file, runtime] of this.#runtimes) {
+      if (!isOursToWrite(runtime)) continue;
+      const text = runtimeText(file, namesFor(file, runtime));
+      const hasSameNames = (): boolean => String(exportsOf(file, text)) === String(runtime.present);
+      if (runtime.state !== "current" || !hasSameNames())
+        this.#edit(file, "runtime", (old) => withLineEndingsOf(old, text));
+    }
+    return [...this.#changes.values()];
+  }
+
+  #open(file: string): Runtime {
+    const known = this.#runtimes.get(file);
+    if (known) return known;
+    const stored = readIfPresent(file);
+    const state = stored ? runtimeState(file, stored.text) : "missing";
+    if (state === "missing" || state === "outdated") {
+      for (const { file: config, purpose, edit } of exclusionsOf(file)) this.#edit(config, purpose, edit);
+    }
+    if (state === "missing" && file.endsWith(".ts")) {
+      const { root } = this.#layout.packageOf(path.dirname(file));
+      for (const name of JEST_CONFIGS) this.#edit(path.join(root, name), "jest", withRuntimeMapping);
+    }
+    const present = stored ? exportsOf(file, stored.text) : [];
+    const runtime: Runtime = { state, present, wanted: new Set(), wasInUse: !!stored };
+    this.#runtimes.set(file, runtime);
+    return runtime;
   }
 
   #edit(file: string, purpose: Purpose, edit: (text: string) => string): void {
@@ -88,4 +154,13 @@ export class RuntimeSetup {
     const purposes = [...new Set(earlier?.purposes).add(purpose)];
     this.#changes.set(file, { ...changeOf(file, stored, edited), purposes });
   }
+}
+
+/** A demand in doubt keeps a name that is there, and adds none. */
+function neededOf(file: string, present: readonly string[], demands: readonly Demand[]): string[] {
+  return demands.flatMap(({ runtime, names, isOpen }) => {
+    if (runtime !== undefined && runtime !== file) return [];
+    const kept = present.filter((name) => isOpen || names.includes(name));
+    return runtime ? [...names, ...kept] : kept;
+  });
 }

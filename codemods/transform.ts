@@ -1,11 +1,12 @@
 import path from "node:path";
 import { isBundle, isOwnSource, isRuntimeFile } from "../project/file-kinds.ts";
 import { createHost } from "../project/host.ts";
-import { layoutOf } from "../project/layout.ts";
 import { problemOf } from "../project/problem.ts";
+import { projectTop } from "../project/repository.ts";
+import { withLockIn } from "../project/runtime-lock.ts";
 import { needsParsing } from "../project/scan.ts";
 import { decode, readIfPresent, refuseIfTooLarge } from "../project/source-text.ts";
-import { changeOf, writeChange } from "./changes.ts";
+import { type Change, changeOf, writeChange } from "./changes.ts";
 import { migrateFile } from "./migrate-file.ts";
 import { type MigrationOptions, migrationOptions, type OptionFlags } from "./options.ts";
 import { RuntimeSetup } from "./runtime-setup.ts";
@@ -53,14 +54,21 @@ function migrate(file: string, source: string, options: MigrationOptions, api: A
   if (!needsParsing(opened)) return source;
   refuseIfTooLarge(stored);
 
-  const { text, left, runtime } = migrateFile(host.parse(opened), options);
+  const parsed = host.parse(opened);
+  const { text, left, runtime, imports } = migrateFile(parsed, options);
   const result = text === stored.text ? source : changeOf(file, stored, text).after;
-  if (runtime?.path && !dry) {
-    const setup = new RuntimeSetup(layoutOf(host));
-    setup.provide(runtime.path);
-    setup.publishWith(file, runtime.path);
-    setup.changes.forEach(writeChange);
-  }
+  const planSetup = (): Change[] => {
+    const setup = new RuntimeSetup(host);
+    setup.provideFor(parsed);
+    if (runtime?.path) {
+      setup.provide(runtime.path, imports);
+      setup.publishWith(file, runtime.path);
+    }
+    return setup.growingChanges();
+  };
+  // Planned again under the lock, as another worker may have written meanwhile.
+  if (!dry && planSetup().length > 0)
+    withLockIn(projectTop(path.dirname(file)), () => planSetup().forEach(writeChange));
   for (const { line, message, rule } of left) api.report?.(`line ${line}: ${message} (${rule})`);
   return result;
 }

@@ -6,7 +6,7 @@ import type { SourceFile, SourceText } from "../analysis/source-file.ts";
 import { isBundle, isCode, isRuntimeFile } from "../project/file-kinds.ts";
 import type { ProjectHost } from "../project/host.ts";
 import { ParseError } from "../project/parse.ts";
-import { availableRuntime } from "./available-runtime.ts";
+import { type AvailableRuntime, availableRuntime } from "./available-runtime.ts";
 import { isBuildOutput } from "./build-output.ts";
 import { hostFor } from "./current-host.ts";
 import { planFixes } from "./fix-plan.ts";
@@ -14,9 +14,6 @@ import { PLUGIN_NAME, type Settings, settingsOf } from "./settings.ts";
 
 type Context = Pick<TSESLint.RuleContext<string, []>, "cwd" | "filename" | "id" | "settings">;
 type Report = TSESLint.ReportDescriptor<string>;
-
-const MISSING_RUNTIME =
-  " The fix needs the runtime file, which is missing: run the mcp-harden migration to write it.";
 
 /**
  * One pass of all the enabled rules over one file. It parses the text as the CLI does and leaves ESLint's
@@ -76,19 +73,18 @@ export class FileLint {
     // A suppressed finding is still reported, or the linter would call its comment unused. It joins no fix.
     const isSuppressed = suppressions(withStandardComments(file, this.#prefix));
     const active = found.filter(({ check, finding }) => !isSuppressed(check.name, finding));
-    const runtime = found.some(({ finding }) => callsRuntime(finding))
+    const runtime = found.some(({ finding }) => namesCalledBy(finding).length > 0)
       ? availableRuntime(file, mode)
       : undefined;
-    const isStranded = (finding: Finding): boolean => !runtime && callsRuntime(finding);
     const plan = planFixes(
       file,
-      active.filter(({ finding }) => !isStranded(finding)),
+      active.filter(({ finding }) => !whyStranded(finding, runtime)),
       runtime,
     );
 
     return found.map(({ check, finding }) => {
       const { range, messageId, suggestion } = finding;
-      const data = { ...finding.data, missingRuntime: isStranded(finding) ? MISSING_RUNTIME : "" };
+      const data = { ...finding.data, missingRuntime: whyStranded(finding, runtime) };
       const fix = plan.fixes.get(finding);
       const suggested = plan.suggestions.get(finding);
       const report: Report = {
@@ -104,7 +100,18 @@ export class FileLint {
   }
 }
 
-const callsRuntime = ({ fix, suggestion }: Finding): boolean => !!(fix ?? suggestion)?.imports.length;
+const namesCalledBy = ({ fix, suggestion }: Finding): readonly string[] => (fix ?? suggestion)?.imports ?? [];
+
+/** The sentence to add to a finding whose edit would import what is not there. It is empty for any other. */
+function whyStranded(finding: Finding, runtime: AvailableRuntime | undefined): string {
+  const called = [...new Set(namesCalledBy(finding))];
+  if (called.length > 0 && !runtime)
+    return " The fix needs the runtime file, which is missing: run the mcp-harden migration to write it.";
+  const lacking = called.filter((name) => runtime?.names?.includes(name) === false).join(" and ");
+  if (!lacking) return "";
+  const step = finding.fix ? "run" : "import it by hand, then run";
+  return ` The fix needs ${lacking}, which the runtime file lacks: ${step} the mcp-harden migration to add it.`;
+}
 
 function fixerOf({ range, text }: Edit): TSESLint.ReportFixFunction {
   return (fixer) => fixer.replaceTextRange([...range], text);

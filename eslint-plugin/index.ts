@@ -3,6 +3,7 @@ import manifest from "../package.json" with { type: "json" };
 import { checks } from "../analysis/index.ts";
 import { configOf } from "./configs.ts";
 import { ruleOf } from "./rule.ts";
+import { standInProcessor } from "./stand-in.ts";
 
 export interface Plugin extends ESLint.Plugin {
   readonly meta: { readonly name: string; readonly version: string };
@@ -15,19 +16,13 @@ export interface Plugin extends ESLint.Plugin {
   };
 }
 
-const plugin: Plugin = {
+const plugin = {
   meta: { name: manifest.name, version: manifest.version },
   // typescript-eslint and ESLint each describe the same rule object with types of their own.
   rules: Object.fromEntries(checks.map((check) => [check.name, ruleOf(check) as unknown as Rule.RuleModule])),
-  // Getters, because a config depends on the parsers that the user's config file has imported by then.
-  configs: {
-    get recommended() {
-      return configOf(plugin, "recommended");
-    },
-    get strict() {
-      return configOf(plugin, "strict");
-    },
-  },
+  processors: { typescript: standInProcessor },
 };
 
-export default plugin;
+const configs = { recommended: configOf(plugin, "recommended"), strict: configOf(plugin, "strict") };
+
+export default Object.assign(plugin, { configs }) as Plugin;

@@ -12,9 +12,18 @@ import { PLUGIN_NAME } from "./settings.ts";
 const BEYOND_ESPREE = /\.(?:[cm]?ts|[jt]sx)$/;
 const TYPESCRIPT_ESLINT = /[\\/]@typescript-eslint[\\/]parser[\\/]/;
 
-/** Whether anything has loaded typescript-eslint's parser, be it the config file or a shared config. */
-export function hasTypeScriptParser(): boolean {
-  return Object.keys(createRequire(import.meta.url).cache).some((file) => TYPESCRIPT_ESLINT.test(file));
+let hasTypeScriptParser = false;
+
+/**
+ * Whether a file is beyond ESLint's own parser, in a run that has not loaded typescript-eslint's. It is asked
+ * as files are linted, when the config file and every shared config have made all their imports.
+ */
+export function needsStandIn(file: string): boolean {
+  if (hasTypeScriptParser || !BEYOND_ESPREE.test(file)) return false;
+  hasTypeScriptParser = Object.keys(createRequire(import.meta.url).cache).some((each) =>
+    TYPESCRIPT_ESLINT.test(each),
+  );
+  return !hasTypeScriptParser;
 }
 
 /** ESLint lints a file as written and then its stand-in, from `preprocess` to `postprocess` without a pause. */
@@ -31,7 +40,7 @@ export const standInProcessor: Linter.Processor = {
   meta: { name: `${PLUGIN_NAME}/stand-in`, version: manifest.version },
   supportsAutofix: true,
   preprocess(text, filename) {
-    current = BEYOND_ESPREE.test(filename) ? standInFor(filename, text.replace(/^\uFEFF/, "")) : undefined;
+    current = needsStandIn(filename) ? standInFor(filename, text.replace(/^\uFEFF/, "")) : undefined;
     return current ? [text, current.standIn] : [text];
   },
   postprocess([asWritten = [], ofStandIn]) {

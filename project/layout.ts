@@ -4,6 +4,7 @@ import { memoized, memoizedByName } from "../analysis/maps.ts";
 import type { Host } from "../analysis/source-file.ts";
 import { type DockerCopy, dockerCopiesIn } from "./dockerfiles.ts";
 import { isOwnSource, isRuntimeFile, isSideFolder, isToolConfig } from "./file-kinds.ts";
+import { type GitRule, gitRuleAgainst } from "./git-ignored.ts";
 import { type Manifest, type Package, packageOf, readManifest } from "./manifest.ts";
 import { foldersBetween, isInside } from "./paths.ts";
 import { type Compilation, compilationsIn } from "./tsconfigs.ts";
@@ -15,6 +16,7 @@ export class Layout {
     packageOf(folder, this.#readManifest),
   );
   readonly dockerCopiesIn: (folder: string) => DockerCopy[] = memoizedByName(dockerCopiesIn);
+  readonly gitRuleAgainst: (file: string) => GitRule | undefined = memoizedByName(gitRuleAgainst);
   readonly #compilationsIn = memoizedByName(compilationsIn);
   readonly #entriesOf = memoizedByName((folder): Dirent[] => readdirSync(folder, { withFileTypes: true }));
 

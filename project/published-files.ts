@@ -1,6 +1,9 @@
+import path from "node:path";
 import ignore from "ignore";
+import { ignoreRules, isIgnored } from "./ignore-rules.ts";
 import type { Package } from "./manifest.ts";
 import { isInside, relativePath } from "./paths.ts";
+import { readIfPresent } from "./source-text.ts";
 
 /** Tells whether a list of globs, each relative to `root`, takes in a file or a folder above it. */
 export function globMatcher(globs: readonly string[], root: string): (file: string) => boolean {
@@ -20,4 +23,10 @@ export function publishedWithout({ root, manifest }: Package, source: string, ru
   ];
   const always = entries.filter((entry) => typeof entry === "string");
   return globMatcher([...globs, ...always], root)(source) && !globMatcher(globs, root)(runtime);
+}
+
+/** The same for `.npmignore`, which often leaves out `src`. */
+export function leftOutByNpmIgnore(root: string, source: string, runtime: string): boolean {
+  const rules = [ignoreRules(root, readIfPresent(path.join(root, ".npmignore"))?.text ?? "")];
+  return isIgnored(rules, runtime, false) && !isIgnored(rules, source, false);
 }

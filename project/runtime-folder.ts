@@ -7,7 +7,7 @@ import { publishedWithout } from "./published-files.ts";
 import type { Compilation } from "./tsconfigs.ts";
 
 /** Folders that are built, copied and published as a whole, so the runtime must not be above one. */
-const SOURCE_ROOTS = new Set(["src", "source", "lib", "dist", "build"]);
+export const SOURCE_ROOTS = new Set(["src", "source", "lib", "dist", "build"]);
 
 /** Folders in which a framework, a host or a home-made loader takes every file for a tool or a route. */
 const SCANNED = new Set(["tools", "prompts", "resources", "api", "pages", "routes", "functions"]);
@@ -53,7 +53,7 @@ function isScanned(folder: string, { manifest }: Package): boolean {
 }
 
 /** Such a build mirrors the deepest folder that holds all its input: a file above that moves the entry point. */
-function infersRootDir({ rootDir, options }: Compilation): boolean {
+export function infersRootDir({ rootDir, options }: Compilation): boolean {
   return !rootDir && options.outDir !== undefined && !options.noEmit;
 }
 

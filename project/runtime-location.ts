@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { isCommonJs, runtimeImportOf } from "../analysis/index.ts";
+import { type RuntimeUse, runtimeUsesIn } from "../analysis/runtime-uses.ts";
 import { isTypeScript, type SourceFile } from "../analysis/source-file.ts";
 import { RUNTIME_PACKAGE } from "../analysis/values/value.ts";
 import { isRuntimeFile, RUNTIME_NAME } from "./file-kinds.ts";
@@ -9,6 +10,8 @@ import { type Layout, layoutOf } from "./layout.ts";
 import { isInside, relativePath } from "./paths.ts";
 import { relativeImports } from "./relative-imports.ts";
 import { runtimeFolder } from "./runtime-folder.ts";
+import { sharedRuntime } from "./runtime-sharing.ts";
+import { possibleExports } from "./runtime-template.ts";
 
 /** Whether a project gets its own copy of the runtime, or imports it from this package. */
 export type RuntimeMode = "file" | "package";
@@ -25,26 +28,43 @@ export interface RuntimeLocation {
 export function locateRuntime(file: SourceFile, mode: RuntimeMode): RuntimeLocation {
   const layout = layoutOf(file.host);
   const folder = path.dirname(file.path);
-  const packageIsModule = layout.packageOf(folder).manifest.type === "module";
-  // TypeScript compiles an `import` for either module system, and takes no types from a `require`.
-  const commonjs =
-    !isTypeScript(file.path) &&
-    (file.path.endsWith(".cjs") || (!file.path.endsWith(".mjs") && (isCommonJs(file) ?? !packageIsModule)));
-  const extension = runtimeExtension(file.path, commonjs, packageIsModule);
+  const extension = runtimeExtension(file);
+  const commonjs = extension === ".cjs";
 
   const imported = runtimeImportOf(file);
-  if (imported) return { path: importedRuntime(file, imported, extension), specifier: imported, commonjs };
+  if (imported) return { path: runtimeBehind(file, imported), specifier: imported, commonjs };
   if (mode === "package") return { path: undefined, specifier: RUNTIME_PACKAGE, commonjs };
 
   const name = RUNTIME_NAME + extension;
   // A virtual file, such as a code block in Markdown, has no folder to look around in.
-  const home = existsSync(folder) ? runtimeFolder(anchorOf(file, layout), name, layout) : folder;
+  const home = existsSync(folder) ? path.dirname(runtimeFor(file, name, layout)) : folder;
   const stem = relativePath(folder, path.join(home, RUNTIME_NAME)).replace(/^(?!\.\.\/)/, "./");
   return { path: path.join(home, name), specifier: stem + spelt(extension, file, layout), commonjs };
 }
 
-function runtimeExtension(source: string, commonjs: boolean, packageIsModule: boolean): string {
-  if (!isTypeScript(source)) return commonjs ? ".cjs" : ".mjs";
+function runtimeFor(file: SourceFile, name: string, layout: Layout): string {
+  const own = path.join(runtimeFolder(anchorOf(file, layout), name, layout), name);
+  return sharedRuntime(file, own, (other) => locateRuntime(other, "file").path) ?? own;
+}
+
+/** The places where a file takes names from a runtime file, in any way, with that file's path. */
+export function runtimeImportsOf(file: SourceFile): (RuntimeUse & { readonly path: string })[] {
+  return runtimeUsesIn(file).flatMap((use) => {
+    const isImport = use.names.length > 0 || use.others === "all";
+    const target = isImport ? runtimeBehind(file, use.specifier) : undefined;
+    if (!target || !existsSync(path.dirname(target))) return [];
+    return { ...use, path: target, names: use.others === "all" ? possibleExports(target) : use.names };
+  });
+}
+
+function runtimeExtension(file: SourceFile): string {
+  const source = file.path;
+  const packageIsModule = layoutOf(file.host).packageOf(path.dirname(source)).manifest.type === "module";
+  // TypeScript compiles an `import` for either module system, and takes no types from a `require`.
+  if (!isTypeScript(source)) {
+    if (/\.[cm]js$/.test(source)) return path.extname(source);
+    return (isCommonJs(file) ?? !packageIsModule) ? ".cjs" : ".mjs";
+  }
   const otherFormat = packageIsModule ? ".cts" : ".mts";
   return source.endsWith(otherFormat) ? otherFormat : ".ts";
 }
@@ -70,13 +90,14 @@ function anchorOf(file: SourceFile, layout: Layout): string {
   return peer && layout.packageOf(path.dirname(peer)).root === root ? peer : file.path;
 }
 
-function importedRuntime(file: SourceFile, specifier: string, extension: string): string | undefined {
+/** The runtime file that a specifier stands for, which may be missing. */
+export function runtimeBehind(file: SourceFile, specifier: string): string | undefined {
   if (specifier === RUNTIME_PACKAGE) return undefined;
   const found = file.host.peek(specifier, file.path)?.path;
   if (found) return isRuntimeFile(found) ? found : undefined;
   if (!specifier.startsWith(".")) return undefined;
   // The file is missing, and the migration writes it again where the import looks for it.
   const target = path.resolve(path.dirname(file.path), specifier);
-  if (isTypeScript(file.path)) return path.join(path.dirname(target), RUNTIME_NAME + extension);
+  if (isTypeScript(file.path)) return path.join(path.dirname(target), RUNTIME_NAME + runtimeExtension(file));
   return isRuntimeFile(target) ? target : undefined;
 }

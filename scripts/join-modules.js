@@ -6,23 +6,34 @@ import ts from "typescript";
 
 const GLOBAL_NAMES = new Set(Object.keys({ ...globals.builtin, ...globals.node }));
 const RULE_WIDTH = 100;
+/** What a reviewer meets in the diff of a migration, and so looks for first. */
+const FIRST_FUNCTIONS = ["harden", "hardenServer", "failure", "fatal"];
 
 /**
- * Returns the joined `body`, in which nothing is exported, and the names that `entry` exports:
- * `values` and `types`.
+ * Returns the joined `body`, in which nothing is exported, the `overview` that `entry` opens with, and the
+ * names that it exports: `values` and `types`.
  */
 export function joinModules(entry) {
   const modules = inLoadOrder(entry);
   const index = modules.pop();
   checkNames(modules);
 
-  const exported = (typeOnly) =>
-    index.statements
-      .filter((statement) => statement.isTypeOnly === typeOnly)
-      .flatMap((statement) => statement.exportClause.elements.map((element) => element.name.text))
-      .sort();
-  const sections = modules.map((module) => `${headingOf(module, entry)}\n\n${unlinked(module).trim()}\n`);
-  return { body: sections.join("\n"), values: exported(false), types: exported(true) };
+  const exported = index.statements.flatMap(({ isTypeOnly, exportClause }) =>
+    exportClause.elements.map((each) => ({ name: each.name.text, isType: isTypeOnly || each.isTypeOnly })),
+  );
+  const names = (wanted) => exported.filter(({ isType }) => isType === wanted).map(({ name }) => name);
+  const [values, types] = [names(false), names(true)];
+
+  const functions = modules.flatMap(({ statements }) => statements.filter(ts.isFunctionDeclaration));
+  // A function is hoisted, so it can lead. Constants and classes stay in the order in which they load.
+  const leading = [...new Set([...FIRST_FUNCTIONS, ...values])]
+    .map((name) => functions.filter((declaration) => declaration.name.text === name))
+    .filter((overloads) => overloads.length > 0);
+  const sections = [
+    `${headingOf("the public functions")}\n\n${leading.map(declared).join("\n\n")}\n`,
+    ...modules.map((module) => sectionOf(module, entry, leading.flat())),
+  ];
+  return { overview: introOf(index).trim(), body: sections.join("\n"), values, types };
 }
 
 export function parse(fileName, text) {
@@ -74,17 +85,40 @@ function checkNames(modules) {
   }
 }
 
-function headingOf(module, entry) {
-  const name = path.relative(path.dirname(entry), module.fileName).replaceAll(path.sep, "/");
-  return `// ---- ${name.replace(/\.ts$/, "")} `.padEnd(RULE_WIDTH, "-");
+function headingOf(title) {
+  return `// ---- ${title} `.padEnd(RULE_WIDTH, "-");
 }
 
-/** The module's text without its imports and `export` keywords. */
-function unlinked(module) {
+/** The comment that a module opens with, unless that belongs to its first declaration. */
+function introOf({ text, statements: [first] }) {
+  const comments = text.slice(0, first.getStart());
+  if (first.moduleSpecifier) return comments;
+  return comments.includes("\n\n") ? comments.slice(0, comments.lastIndexOf("\n\n")) : "";
+}
+
+/** Where a statement starts, with the comments above it. */
+function startOf(statement) {
+  const module = statement.getSourceFile();
+  const from = Math.max(statement.pos, introOf(module).length);
+  return ts.getLeadingCommentRanges(module.text, from)?.[0].pos ?? statement.getStart();
+}
+
+function declared(overloads) {
+  const text = overloads[0].getSourceFile().text.slice(startOf(overloads[0]), overloads.at(-1).end);
+  return text.replace(/^export /gm, "");
+}
+
+/** The module's text under a heading, without its imports, its `export` keywords and the statements that `moved`. */
+function sectionOf(module, entry, moved) {
+  const intro = introOf(module);
   const ranges = module.statements.flatMap((statement) => {
-    if (statement.moduleSpecifier) return [[statement.getStart(), statement.end + 1]];
+    if (statement.moduleSpecifier || moved.includes(statement))
+      return [[startOf(statement), statement.end + 1]];
     const keyword = statement.modifiers?.find(({ kind }) => kind === ts.SyntaxKind.ExportKeyword);
     return keyword ? [[keyword.getStart(), keyword.end + 1]] : [];
   });
-  return withoutRanges(module.text, ranges);
+  const code = withoutRanges(module.text, [[0, intro.length], ...ranges]).trim();
+  const name = path.relative(path.dirname(entry), module.fileName).replaceAll(path.sep, "/");
+  const heading = `${headingOf(name.replace(/\.ts$/, ""))}\n${intro.replace(/\n{2,}(?=.)/g, "\n//\n")}`;
+  return `${heading.trim()}\n\n${code}\n`;
 }

@@ -5,12 +5,14 @@ import { fileURLToPath } from "node:url";
 import { format, resolveConfig } from "prettier";
 import ts from "typescript";
 import { joinModules, parse, withoutRanges } from "./join-modules.js";
+import { partsOf } from "./template-parts.js";
 
 const ENTRY = fileURLToPath(new URL("../runtime/index.ts", import.meta.url));
 const BLANK_LINE = "// (blank line)";
 
+/** Beside each form's text goes the list of its parts, from which `project/runtime-template.ts` picks. */
 export async function writeSingleFiles(folder) {
-  const { body, values, types } = joinModules(ENTRY);
+  const { overview, body, values, types } = joinModules(ENTRY);
   const script = withoutTypes(body);
   const forms = {
     // The reference lets the file compile in a project whose own `lib` is older.
@@ -20,9 +22,13 @@ export async function writeSingleFiles(folder) {
   };
   const style = await resolveConfig(ENTRY);
   mkdirSync(folder, { recursive: true });
-  for (const [extension, text] of Object.entries(forms)) {
+  for (const [extension, code] of Object.entries(forms)) {
     const filepath = `mcp-harden.${extension}`;
-    writeFileSync(path.join(folder, `${filepath}.txt`), await format(text, { ...style, filepath }));
+    const text = await format(`${overview}\n\n${code}`, { ...style, filepath });
+    const exported = { values, types: extension === "ts" ? types : [] };
+    const parts = partsOf(filepath, text, [...exported.values, ...exported.types]);
+    writeFileSync(path.join(folder, `${filepath}.txt`), text);
+    writeFileSync(path.join(folder, `${filepath}.json`), JSON.stringify({ ...exported, parts }));
   }
 }
 

@@ -1,11 +1,13 @@
 // Nothing here may load typescript-eslint: these projects have no parser but ESLint's own.
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
 import { expect, test } from "vitest";
 import plugin from "../../eslint-plugin/index.ts";
 import { findFiles } from "../../project/find-files.ts";
 import { eslintIn, linesOf, lintFile, projectWithRuntime } from "../support/eslint.js";
-import { makeProject, runCli, writeFiles } from "../support/project.js";
+import { makeProject, ROOT, runCli, runTool, writeFiles } from "../support/project.js";
 import { HEAD, tangledServer, tool } from "./servers.js";
 
 const FILE = "src/server.ts";
@@ -172,4 +174,41 @@ export async function list() {
     .poll(() => performance.nodeTiming.idleTime - idleTime, { timeout: 60_000 })
     .toBeGreaterThan(100);
   expect(await messages("src/other.ts")).toHaveLength(1);
+});
+
+test.each(["before", "after"])(
+  "a processor of the project's that comes %s the config keeps its files",
+  async (place) => {
+    const processor = { preprocess: () => ["debugger;"], postprocess: (lists) => lists.flat() };
+    const own = { files: ["**/*.js"], processor, rules: { "no-debugger": "error" } };
+    const configs = place === "before" ? [own, plugin.configs.strict] : [plugin.configs.strict, own];
+    const project = makeProject({ "a.js": "", "b.ts": `${HEAD}let id: string;`, "c.js": "", "d.mjs": HEAD });
+    expect((await eslintIn(project, { configs }).lintFiles(".")).map(linesOf)).toEqual([
+      ["1 no-debugger"],
+      ["3 require-recovery"],
+      ["1 no-debugger"],
+      ["3 require-recovery"],
+    ]);
+  },
+);
+
+test("a copy of the config checks TypeScript once it names the processor", async () => {
+  const configs = defineConfig(
+    { extends: [plugin.configs.strict] },
+    { files: ["**/*.ts"], processor: "mcp-harden/typescript" },
+  );
+  expect(linesOf(await lint(`${HEAD}let id: string;`, { configs }))).toEqual(["3 require-recovery"]);
+});
+
+test("a config that is read before typescript-eslint is loaded leaves the files to it all the same", () => {
+  const config = `import plugin from "${pathToFileURL(path.join(ROOT, "dist/eslint-plugin.js"))}";
+    const early = plugin.configs.strict;
+    const { default: tseslint } = await import("typescript-eslint");
+    if (early !== plugin.configs.strict) throw new Error("The config has changed.");
+    export default [{ ...tseslint.configs.base, files: ["a.ts"] }, early];`;
+  const project = makeProject({ "eslint.config.mjs": config, "a.ts": HEAD, "left-out.ts": HEAD });
+  const results = JSON.parse(runTool(project, "eslint", "--format", "json").stdout);
+  expect(results.flatMap(({ filePath, errorCount }) => (errorCount ? path.basename(filePath) : []))).toEqual([
+    "a.ts",
+  ]);
 });
