@@ -1,16 +1,28 @@
-import path from "node:path";
 import type { Check, Finding } from "../check.ts";
-import { specifiersIn } from "../imports.ts";
-import { memoized } from "../maps.ts";
+import { appendedFailuresIn } from "../results/appended.ts";
+import { DOUBTS } from "../results/doubts.ts";
 import { forwardedBy } from "../results/forwarded.ts";
+import { mayBeMcpPackage } from "../results/mcp-package.ts";
+import { placeOf } from "../results/payload.ts";
 import { mayReturnFailure } from "../results/quick-look.ts";
-import { returnSitesIn, type ReturnSite } from "../results/return-sites.ts";
+import { rangeOfSite, returnSitesIn, type ReturnSite } from "../results/return-sites.ts";
+import { quoteOf, textsOf } from "../results/texts.ts";
 import { unflaggedAt } from "../results/unflagged.ts";
+import type { Verdict } from "../results/verdict.ts";
 import type { SourceFile } from "../source-file.ts";
-import { fileOf } from "../syntax/tree.ts";
+import { rangeOf } from "../syntax/tree.ts";
 
 type MessageId =
-  "failure" | "likelyFailure" | "plain" | "blank" | "misplaced" | "mixed" | "forwarded" | "flag";
+  | "failure"
+  | "likelyFailure"
+  | "plain"
+  | "blank"
+  | "misplaced"
+  | "mixed"
+  | "forwarded"
+  | "noRoom"
+  | "appended"
+  | "flag";
 
 export const requireIsError: Check<MessageId> = {
   name: "require-is-error",
@@ -19,7 +31,7 @@ export const requireIsError: Check<MessageId> = {
     failure:
       "This failure is returned as a success, so the model reads it as data. Set isError: true; in a catch block, return failure(error, result).",
     likelyFailure:
-      "This reads like a failure but is returned as a success, so the model takes it as data. Set isError: true, or isError: false if it is an answer.",
+      "This reads like a failure but is returned as a success, so the model takes it as data. It is not fixed because {{why}}. Set isError: true, or isError: false if it is an answer.",
     plain:
       "This failure is returned as a plain value, which is sent as a success. Throw an error with this text instead.",
     blank:
@@ -29,43 +41,47 @@ export const requireIsError: Check<MessageId> = {
     mixed:
       "This return serves both success and failure, and both are sent as a success. Set isError from the condition that tells them apart.",
     forwarded:
-      "A catch in {{file}} returns its error as data, and this return sends that as a success. Test the result and set isError: true, or let the error be thrown.",
+      "The code at {{place}} gives its error as data, and this return sends that as a success. Test the result and set isError: true, or let the error be thrown.",
+    noRoom:
+      "This failure is returned as a success, and isError cannot be set here: the declared type lacks it, or the result is a promise. Add isError?: boolean to the type, or await the result.",
+    appended:
+      "This failure is written to the response, which is sent as a success. Throw an error with this text instead.",
     flag: "Mark the result as an error.",
   },
   mayApply: mayReturnFailure,
-  run: (file) => returnSitesIn(file).flatMap((site) => checkSite(file, site) ?? []),
+  run: (file) => [
+    ...returnSitesIn(file).flatMap((site) => checkSite(file, site) ?? []),
+    ...appendedFailuresIn(file).map((call) => ({ range: rangeOf(call), messageId: "appended" as const })),
+  ],
 };
 
 function checkSite(file: SourceFile, site: ReturnSite): Finding<MessageId> | undefined {
   const found = unflaggedAt(site);
   if (!found) return checkForwarding(site);
-  const { kind, certainty, isPlain, fix } = found;
-  const sureOrNot = certainty === "certain" ? "failure" : "likelyFailure";
-  const messageId = isPlain && kind !== "mixed" ? "plain" : kind === "failure" ? sureOrNot : kind;
-  const range = rangeOfSite(site);
-  if (!fix) return { range, messageId };
-  if (certainty === "certain" && mayBeMcpPackage(file)) return { range, messageId, fix };
-  return { range, messageId, suggestion: { ...fix, messageId: "flag" } };
+  const { kind, isPlain, fix, text } = found;
+  const doubt = found.doubt ?? (mayBeMcpPackage(file) ? undefined : "foreign");
+  const data = { ...(text && { text: quoteOf(text) }), ...(doubt && { why: DOUBTS[doubt] }) };
+  const finding = { range: rangeOfSite(site), messageId: messageIdOf(kind, isPlain, !!doubt, !!fix), data };
+  if (!fix) return finding;
+  return doubt ? { ...finding, suggestion: { ...fix, messageId: "flag" } } : { ...finding, fix };
+}
+
+function messageIdOf(
+  kind: Verdict["kind"],
+  isPlain: boolean,
+  isInDoubt: boolean,
+  hasEdit: boolean,
+): MessageId {
+  if (isPlain && kind !== "mixed") return "plain";
+  if (kind !== "failure") return kind;
+  if (isInDoubt) return "likelyFailure";
+  return hasEdit ? "failure" : "noRoom";
 }
 
 function checkForwarding(site: ReturnSite): Finding<MessageId> | undefined {
   const failure = forwardedBy(site);
   if (!failure) return undefined;
-  return {
-    range: rangeOfSite(site),
-    messageId: "forwarded",
-    data: { file: path.basename(fileOf(failure).path) },
-  };
+  const [text] = textsOf(failure);
+  const data = { place: placeOf(failure.node), ...(text && { text: quoteOf(text) }) };
+  return { range: rangeOfSite(site), messageId: "forwarded", data };
 }
-
-/** From the `return` keyword, which is where a reader and an `eslint-disable-next-line` comment look. */
-function rangeOfSite({ node: { parent, start, end } }: ReturnSite): Finding["range"] {
-  return [parent?.type === "ReturnStatement" ? parent.start : start, end];
-}
-
-/** Other agent libraries use the same shape of result, and know nothing of `isError`. */
-const mayBeMcpPackage = memoized((file: SourceFile): boolean => {
-  const names = Object.keys(file.host.dependenciesOf(file.path));
-  const isMcp = (name: string): boolean => /mcp|modelcontextprotocol|claude-agent-sdk/i.test(name);
-  return names.length === 0 || names.some(isMcp) || specifiersIn(file).some(isMcp);
-});

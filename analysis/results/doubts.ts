@@ -1,9 +1,9 @@
 // A reply can be worded like a failure and still be what the caller asked for. These are the signs of that.
-import { memoized } from "../maps.ts";
-import { keyOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { isGlobal, parametersOf, readsOf } from "../syntax/bindings.ts";
+import { calleeNameOf, keyOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
-import { countUpTo } from "../syntax/positions.ts";
-import { ancestorsOf, fileOf, textOf, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, type Node } from "../syntax/tree.ts";
+import { isOfItems, isOfLack, isOfSomeFailed, isOfState, isState } from "./conditions.ts";
 import type { Reply } from "./replies.ts";
 import { purposeOf, returnSitesOf, type ReturnSite } from "./return-sites.ts";
 import { partsBehind, usesError, usesParameterOf } from "./sources.ts";
@@ -12,28 +12,41 @@ import {
   FAILURE_KEY,
   FETCHES_ERRORS,
   JUDGES,
-  NAMES_A_STATE,
   openingOf,
   SAYS_LIST_OF_ERRORS,
   SAYS_NOT_ONLY_FAILURE,
   SAYS_NOTHING_MATCHED,
   SAYS_VERDICT,
   SAYS_WHAT_WAS_TRIED,
-  TESTS_A_STATE,
-  TESTS_FOR_ITEMS,
-  TESTS_FOR_LACK,
-  TESTS_FOR_SOME_FAILED,
   VALIDATES,
 } from "./vocabulary.ts";
+import { followsEveryWait, hasWaited, waitsBetween } from "./work.ts";
+
+/** Why a reply that looks like a failure is left to a person. Each finishes "It is not fixed because". */
+export const DOUBTS = {
+  wording: "its words could also be an answer",
+  early: "only its place, in front of the tool's work, says that it is a refusal",
+  missing: 'you may mean "there is none" as an answer',
+  partial: "it may also carry a result, or say that some of the work was done",
+  verdict: 'the tool is named like a check, for which "no" is an answer',
+  report: "it may describe what the tool found",
+  item: "it is one item of many",
+  foreign: "the package does not depend on an MCP library",
+  declared: "it says isError: false",
+} as const;
+
+export type Doubt = keyof typeof DOUBTS;
 
 /** `isOutright` says that the text opens with a word such as "Error". */
-export function mayBeAnswer(site: ReturnSite, text: Text, isOutright: boolean): boolean {
+export function doubtAbout(site: ReturnSite, text: Text, isOutright: boolean): Doubt | undefined {
   // In "Error clearing the cache: …" the first clause only names what was tried.
   const rest = isOutright ? text.words.replace(/^(?:(?! but |成功|성공)[^:.,;(\n])*/, "") : text.words;
-  if (text.isAppended || SAYS_NOT_ONLY_FAILURE.test(rest) || isVerdict(site, text, isOutright)) return true;
-  if (!isOutright && holdsOutput(site)) return true;
-  if (site.caught) return holdsSecondAttempt(site);
-  return SAYS_NOTHING_MATCHED.test(rest) || reportsOnWork(site, text) || isErrorAsData(site, text);
+  if (text.isAppended || SAYS_NOT_ONLY_FAILURE.test(rest)) return "partial";
+  if (isVerdict(site, text, isOutright)) return "verdict";
+  if (!isOutright && holdsOutput(site)) return "partial";
+  if (site.caught) return holdsSecondAttempt(site) ? "partial" : undefined;
+  if (SAYS_NOTHING_MATCHED.test(rest)) return "missing";
+  return reportsOnWork(site, text) || isErrorAsData(site, text) ? "report" : undefined;
 }
 
 /** The "no" of a validator or a probe. */
@@ -63,54 +76,58 @@ function holdsOutput({ node, caught }: ReturnSite): boolean {
 
 /** Some items of a batch failed, or the thing that was looked up is in a failed state. */
 function reportsOnWork(site: ReturnSite, { words }: Text): boolean {
-  const condition = site.guard?.test ? textOf(site.guard.test) : "";
-  if (condition && !TESTS_FOR_LACK.test(condition) && FETCHES_ERRORS.test(purposeOf(site))) return true;
-  if (TESTS_A_STATE.test(condition) || isInCaseOfState(site.node)) return true;
+  const clauses = site.guard?.clauses ?? [];
+  const isUnderTest = clauses.length > 0;
+  if (isUnderTest && !clauses.some(isOfLack) && FETCHES_ERRORS.test(purposeOf(site))) return true;
+  if (clauses.some(isOfState) || isInCaseOfState(site.node)) return true;
   if (!hasWaited(site)) return false;
-  if (TESTS_FOR_SOME_FAILED.test(condition) || SAYS_LIST_OF_ERRORS.test(words)) return true;
-  return (
-    (TESTS_FOR_ITEMS.test(condition) && words.includes(HOLE)) || /^\W*\uFFFC ?(?:of|\/) ?\uFFFC/.test(words)
-  );
+  if (clauses.some(isOfSomeFailed) || SAYS_LIST_OF_ERRORS.test(words)) return true;
+  const listsItems = isUnderTest && clauses.every(isOfItems) && words.includes(HOLE);
+  return listsItems || /^\W*\uFFFC ?(?:of|\/) ?\uFFFC/.test(words);
 }
 
 function isInCaseOfState(node: Node): boolean {
   const branch = [...ancestorsOf(node)].find((ancestor) => ancestor.type === "SwitchCase");
-  return (
-    !!branch && stringOf(branch.test) !== undefined && NAMES_A_STATE.test(textOf(branch.parent.discriminant))
-  );
-}
-
-/** A function's awaits and returns, in the order in which they end. */
-const stepsOf = memoized((fn: FunctionNode) =>
-  ownNodesOf(fn.body)
-    .filter(({ type }) => type === "AwaitExpression" || type === "ReturnStatement")
-    .reverse()
-    .sort((a, b) => a.end - b.end),
-);
-
-function hasWaited({ fn, node }: ReturnSite): boolean {
-  const first = stepsOf(fn).find(({ type }) => type === "AwaitExpression");
-  return !!first && first.end <= node.start;
+  return !!branch && stringOf(branch.test) !== undefined && isState(branch.parent.discriminant);
 }
 
 /** An error tracker answers every healthy call with "Error: …", and a login with `{ error: "code_required" }`. */
 function isErrorAsData(site: ReturnSite, { words, data }: Text): boolean {
-  if (site.guard || !words.includes(HOLE) || SAYS_WHAT_WAS_TRIED.test(openingOf(words))) return false;
+  // `if (event.type === "error")` picks a kind of data, as a `case` does.
+  const isGuarded =
+    site.guard &&
+    !site.guard.clauses.some(
+      ({ subject, relation }) => relation === "==" && /type$/i.test(lastNameOf(subject) ?? ""),
+    );
+  if (isGuarded || !words.includes(HOLE) || SAYS_WHAT_WAS_TRIED.test(openingOf(words))) return false;
   if (followsEveryWait(site)) return true;
-  if (data) return false;
+  if (data || wordsAnError(site.fn)) return false;
   const labels = Array.from(words.matchAll(/\n\W*(\p{L}+)\W*:\W*\uFFFC/gu), ([, label = ""]) => label);
   if (!labels.every((label) => FAILURE_KEY.test(label))) return true;
   // What is left is a helper that words the error it is given, or the last resort after other returns.
   return returnSitesOf(site.fn).length === 1 && !usesParameterOf(site.fn, site.node);
 }
 
-/** Whether a return is all that can come of the last thing that the function waited for. */
-function followsEveryWait({ fn, node }: ReturnSite): boolean {
-  const steps = stepsOf(fn);
-  return steps[countUpTo(steps, node.start) - 1]?.type === "AwaitExpression";
+/** Whether a function is there to word an error that it is given. */
+export function wordsAnError(fn: FunctionNode): boolean {
+  const parameters = parametersOf(fn);
+  const isTestedForError = ({ parent }: Node): boolean =>
+    parent?.type === "BinaryExpression" &&
+    parent.operator === "instanceof" &&
+    isGlobal(parent.right, "Error");
+  return (
+    waitsBetween(fn, 0, fn.end) === 0 &&
+    parameters.some((each) => /^(?:e|err|error)$/.test(each.name) || readsOf(each).some(isTestedForError))
+  );
 }
 
-const LOOKS_FOR_FILE = /\b(?:readFile|readdir|l?stat|access|unlink)(?:Sync)?\(/;
+const FILE_LOOKUP = /^(?:readFile|readdir|l?stat|access|unlink)(?:Sync)?$/;
+
+/** Whether code asks for a file that may well be missing. */
+export const looksForFile = (code: Node): boolean =>
+  ownNodesOf(code).some(
+    (node) => node.type === "CallExpression" && FILE_LOOKUP.test(calleeNameOf(node) ?? ""),
+  );
 
 /** Whether the blank reply of a catch may mean "nothing there". */
 export function mayBeEmptyAnswer({ guard, caught }: ReturnSite, replies: readonly Reply[]): boolean {
@@ -121,6 +138,8 @@ export function mayBeEmptyAnswer({ guard, caught }: ReturnSite, replies: readonl
   if (!caught || guard || replies.some(hasMore)) return true;
   // An author who drops the error of a file operation expects the file to be missing at times.
   const attempt = caught.node.parent;
-  const code = fileOf(attempt).text.slice(attempt.start, caught.node.start);
-  return LOOKS_FOR_FILE.test(code) && "body" in caught.node && !usesError(caught.node.body as Node, caught);
+  const tried = attempt?.type === "TryStatement" ? attempt.block : attempt;
+  return (
+    !!tried && looksForFile(tried) && "body" in caught.node && !usesError(caught.node.body as Node, caught)
+  );
 }

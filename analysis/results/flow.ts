@@ -1,12 +1,15 @@
 import type * as Ast from "yuku";
+import { memoized } from "../maps.ts";
 import {
   assignedTo,
   definitionOf,
   isGlobal,
+  readsOf,
   variableOf,
   writesOf,
   type Variable,
 } from "../syntax/bindings.ts";
+import { callThrough, rejectionHandlerOf } from "../syntax/calls.ts";
 import { definitionsOf } from "../syntax/definitions.ts";
 import { keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, returnedBy, type FunctionNode } from "../syntax/functions.ts";
@@ -20,6 +23,8 @@ export interface Traced {
   readonly passed: ReadonlyMap<Variable, Traced | undefined>;
   /** The returned expressions that it came through, in the helpers that were called on the way. */
   readonly through: readonly Node[];
+  /** The variables that held it on the way. */
+  readonly heldBy: readonly Variable[];
 }
 
 export interface Tracer {
@@ -33,13 +38,16 @@ export interface Tracer {
 
 const NOTHING_PASSED = new Map();
 
-export const traced = (node: Node): Traced => ({ node, passed: NOTHING_PASSED, through: [] });
+export const traced = (node: Node): Traced => ({ node, passed: NOTHING_PASSED, through: [], heldBy: [] });
 
 /** Bounds the work for one return, however the helpers behind it branch and recurse. */
 const MAX_STEPS = 300;
 
-/** `acrossFiles` says whether to follow a call into another file, which costs parsing it. */
-export function createTracer(acrossFiles: boolean): Tracer {
+/** "project" follows calls into other files, which costs parsing them. "promises" also follows their callbacks. */
+export type Reach = "file" | "project" | "promises";
+
+export function createTracer(reach: Reach): Tracer {
+  const acrossFiles = reach !== "file";
   let steps = 0;
   const open = new Set<Node>();
 
@@ -78,7 +86,9 @@ export function createTracer(acrossFiles: boolean): Tracer {
         });
       }
       case "CallExpression":
-        return originsOfCall(here, node);
+        return (reach === "promises" && originsOfChain(here, node)) || originsOfCall(here, node);
+      case "NewExpression":
+        return reach === "promises" ? next(...settledBy(node)) : [];
       default:
         return [];
     }
@@ -100,12 +110,13 @@ export function createTracer(acrossFiles: boolean): Tracer {
     return types.every((type) => type === "Literal" || type === "TemplateLiteral") || undefined;
   }
 
-  function originsOfVariable(here: Traced, identifier: Ast.Identifier): Traced[] {
+  function originsOfVariable(from: Traced, identifier: Ast.Identifier): Traced[] {
     const variable = variableOf(identifier);
     if (!variable) return [];
+    const here = { ...from, heldBy: [...from.heldBy, variable] };
     if (here.passed.has(variable)) {
       const argument = here.passed.get(variable);
-      return argument ? originsOf({ ...argument, through: here.through }) : [];
+      return argument ? originsOf({ ...argument, through: here.through, heldBy: here.heldBy }) : [];
     }
     const [definition] = definitionsOf(variable);
     if (definition?.kind === "import" && acrossFiles) {
@@ -114,10 +125,13 @@ export function createTracer(acrossFiles: boolean): Tracer {
     }
     if (definition?.kind !== "variable") return [];
     if (appendedJustBefore(identifier).length > 0) return [];
-    return writesOf(variable).flatMap((target) => {
-      const value = assignedTo(target);
-      return value && !isAppend(target.parent) ? originsOf({ ...here, node: value }) : [here];
-    });
+    // What is appended does not change how a text opens.
+    return writesOf(variable)
+      .filter(({ parent }) => !isAppend(parent))
+      .flatMap((target) => {
+        const value = assignedTo(target);
+        return value ? originsOf({ ...here, node: value }) : [here];
+      });
   }
 
   function originsOfCall(here: Traced, call: Ast.CallExpression): Traced[] {
@@ -128,8 +142,29 @@ export function createTracer(acrossFiles: boolean): Tracer {
     const fn = isRuntimeCall(call, "failure") ? undefined : functionOf(callee);
     // Each case of a long dispatcher would otherwise be visited once for each of its callers.
     if (!fn || fn.generator || returnedBy(fn).length > MAX_STEPS) return [];
-    const passed = argumentsOf(fn, call, here);
-    return returnedBy(fn).flatMap((node) => originsOf({ node, passed, through: [...here.through, node] }));
+    return originsOfResult(fn, call.arguments, here);
+  }
+
+  function originsOfResult(fn: FunctionNode, args: readonly Node[], caller: Traced): Traced[] {
+    const passed = argumentsOf(fn, args, caller);
+    return returnedBy(fn).flatMap((node) =>
+      originsOf({ ...caller, node, passed, through: [...caller.through, node] }),
+    );
+  }
+
+  /** What comes out of `promise.then(…)` or `promise.catch(…)`. */
+  function originsOfChain(here: Traced, call: Ast.CallExpression): Traced[] | undefined {
+    const name = keyOf(call.callee);
+    if (call.callee.type !== "MemberExpression" || (name !== "then" && name !== "catch")) return undefined;
+    const promise = call.callee.object;
+    const resultOf = (callback: Node | undefined, args: Node[]): Traced[] => {
+      const fn = callback && functionOf(callback);
+      return fn ? originsOfResult(fn, args, here) : callback ? [here] : [];
+    };
+    return [
+      ...(name === "then" ? resultOf(call.arguments[0], [promise]) : originsOf({ ...here, node: promise })),
+      ...resultOf(rejectionHandlerOf(call), []),
+    ];
   }
 
   function originsOfProperty(object: Traced, name: string): Traced[] {
@@ -143,10 +178,16 @@ export function createTracer(acrossFiles: boolean): Tracer {
 const isAppend = (node: Node | undefined): node is Ast.AssignmentExpression =>
   node?.type === "AssignmentExpression" && node.operator === "+=";
 
+export const appendsTo = memoized((variable: Variable): Ast.AssignmentExpression[] =>
+  writesOf(variable)
+    .map(({ parent }) => parent)
+    .filter(isAppend),
+);
+
 /** What `output += …` adds in the branch that goes on to use `output`. */
 export function appendedJustBefore(use: Node): Node[] {
   const variable = variableOf(use);
-  const appends = (variable ? writesOf(variable) : []).map(({ parent }) => parent).filter(isAppend);
+  const appends = variable ? appendsTo(variable) : [];
   const block = appends.length > 0 && [...ancestorsOf(use)].find(({ type }) => type === "BlockStatement");
   if (!block || isFunction(block.parent)) return [];
   return appends.filter(({ parent }) => parent.parent === block).map(({ right }) => right);
@@ -160,6 +201,14 @@ export function resolvedBy(node: Node): Node | undefined {
     : undefined;
 }
 
+/** The values that `new Promise((resolve) => …)` passes to `resolve`. */
+function settledBy({ callee, arguments: [executor] }: Ast.NewExpression): Node[] {
+  const first = isGlobal(callee, "Promise") && executor && isFunction(executor) && executor.params[0];
+  const resolve = first && variableOf(first);
+  // Where `resolve` is handed on, it stands for whatever it is called with there.
+  return (resolve ? readsOf(resolve) : []).map((use) => callThrough(use)?.arguments[0] ?? use);
+}
+
 /** Whether a callee can be followed without reading another file. */
 export function isDeclaredHere(callee: Node): boolean {
   if (callee.type === "MemberExpression") return callee.object.type === "ThisExpression";
@@ -170,14 +219,13 @@ export function isDeclaredHere(callee: Node): boolean {
   );
 }
 
-function argumentsOf(fn: FunctionNode, call: Ast.CallExpression, caller: Traced): Traced["passed"] {
+function argumentsOf(fn: FunctionNode, args: readonly Node[], caller: Traced): Traced["passed"] {
   const passed = new Map(caller.passed);
-  if (call.arguments.some(({ type }) => type === "SpreadElement")) return passed;
+  if (args.some(({ type }) => type === "SpreadElement")) return passed;
   fn.params.forEach((parameter, index) => {
     const id = parameter.type === "AssignmentPattern" ? parameter.left : parameter;
     const variable = variableOf(id);
-    const node =
-      call.arguments[index] ?? (parameter.type === "AssignmentPattern" ? parameter.right : undefined);
+    const node = args[index] ?? (parameter.type === "AssignmentPattern" ? parameter.right : undefined);
     if (variable) passed.set(variable, node && { ...caller, node });
   });
   return passed;

@@ -71,3 +71,11 @@ const usesBuilder = using(hasContent);
 
 /** The helper may itself only call the one that builds the result. */
 const usesResultHelper = using((file) => hasContent(file) || usesBuilder(file));
+
+/** A test of whether a file has such code, or one that it reaches in so many imports. See `codePattern`. */
+export function leadsTo(pattern: RegExp, hops = 2): (file: SourceText) => boolean {
+  const code = codePattern(pattern);
+  if (hops === 0) return memoized(({ text }: SourceText) => code.test(text));
+  const nearer = leadsTo(pattern, hops - 1);
+  return memoized((file: SourceText) => nearer(file) || importsOf(file).some(nearer));
+}

@@ -29,7 +29,7 @@ const CONTENT_TYPE = /^(?:text|error|image|audio|resource|resource_link)$/;
  * `isPlain` says that a framework sends whatever this function returns.
  */
 export function repliesOf(node: Node, isPlain = false): (Reply | undefined)[] {
-  const tracer = createTracer(true);
+  const tracer = createTracer("project");
   return tracer.originsOf(traced(node)).map((origin) => {
     if (isRuntimeCall(origin.node, "failure")) return { origin, form: "result", flag: "true", texts: [] };
     return resultAt(origin, tracer) ?? (isPlain ? plainAt(origin, tracer) : undefined);

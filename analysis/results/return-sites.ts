@@ -1,4 +1,5 @@
 import type * as Ast from "yuku";
+import type { Range } from "../check.ts";
 import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
 import { rejectionHandlerOf } from "../syntax/calls.ts";
@@ -11,8 +12,10 @@ import {
   unwrap,
   withWrappers,
 } from "../syntax/expressions.ts";
-import { enclosingFunctionOf, returnedBy, type FunctionNode } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { canComplete, enclosingFunctionOf, returnedBy, type FunctionNode } from "../syntax/functions.ts";
+import { countUpTo } from "../syntax/positions.ts";
+import { ancestorsOf, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { clausesOf, type Clause } from "./conditions.ts";
 
 /** A catch block, or a function that takes a promise's rejection. */
 export interface Catch {
@@ -23,8 +26,11 @@ export interface Catch {
 
 /** The condition under which a return runs. */
 export interface Guard {
-  /** Absent for an `else` and a `default`. */
-  readonly test: Node | undefined;
+  /** Empty for a `default`. */
+  readonly clauses: readonly Clause[];
+  /** The `if` or `? :`, and the side of it that holds the return. */
+  readonly choice?: Ast.IfStatement | Ast.ConditionalExpression;
+  readonly branch?: Node;
 }
 
 /** One expression that a function returns. Each arm of `a ? b : c` is a site of its own. */
@@ -71,23 +77,36 @@ export function catchAround(node: Node): Catch | undefined {
 }
 
 function guardAround(node: Node, fn: FunctionNode): Guard | undefined {
+  let branch = node;
   for (const ancestor of ancestorsOf(node)) {
     if (ancestor === fn || ancestor.type === "CatchClause") break;
-    if (ancestor.type === "SwitchCase") return ancestor.test ? undefined : { test: undefined };
+    if (ancestor.type === "SwitchCase") return ancestor.test ? undefined : { clauses: [] };
     if (ancestor.type === "IfStatement" || ancestor.type === "ConditionalExpression") {
-      if (!contains(ancestor.consequent, node)) return { test: undefined };
-      return isDispatch(ancestor.test) ? undefined : { test: ancestor.test };
+      const holds = branch === ancestor.consequent;
+      if (holds && isDispatch(ancestor.test)) return undefined;
+      return { clauses: clausesOf(ancestor.test, holds), choice: ancestor, branch };
     }
+    branch = ancestor;
   }
   return undefined;
 }
 
+/** What is known at a site: its guard, or that the `if (…) return` just before it did not return. */
+export function clausesAt({ guard, node: { parent: statement } }: ReturnSite): readonly Clause[] {
+  if (guard) return guard.clauses;
+  if (statement?.type !== "ReturnStatement" || statement.parent.type !== "BlockStatement") return [];
+  const { body } = statement.parent;
+  const before = body[countUpTo(body, statement.start) - 1];
+  const isLeft = before?.type === "IfStatement" && !before.alternate && !canComplete(before.consequent);
+  return isLeft ? clausesOf(before.test, false) : [];
+}
+
 /** `if (name === "search")` picks a tool. It guards nothing. */
-function isDispatch(test: Node): boolean {
+export function isDispatch(test: Node): boolean {
   if (test.type !== "BinaryExpression" || !/^===?$/.test(test.operator)) return false;
   return (
     stringOf(test.right) !== undefined &&
-    /(?:name|tool|action|operation|method|mode|type)$/i.test(textOf(test.left))
+    /(?:name|tool|action|operation|method|mode)$/i.test(lastNameOf(unwrap(test.left)) ?? "")
   );
 }
 
@@ -117,4 +136,9 @@ export function isPerItem(fn: FunctionNode): boolean {
     if (method !== "catch" && method !== "then") break;
   }
   return false;
+}
+
+/** From the `return` keyword, which is where a reader and an `eslint-disable-next-line` comment look. */
+export function rangeOfSite({ node: { parent, start, end } }: ReturnSite): Range {
+  return [parent?.type === "ReturnStatement" ? parent.start : start, end];
 }

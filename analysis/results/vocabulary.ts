@@ -122,29 +122,6 @@ export const SAYS_WHAT_WAS_TRIED =
 export const FAILURE_KEY =
   /^(?:success|ok|isError|errors?|err|status(?:Code|Text)?|(?:error_?)?(?:code|message|type|details?)|msg|reason|hint|help|suggestions?|stack|retryable|tool|timestamp)$/i;
 
-/** A condition that is about an error, so that whatever it returns is suspect. */
-export const TESTS_FOR_FAILURE =
-  /^!\s*[\w$.?]+\.(?:ok|success)$|^[\w$.?]+\.(?:ok|success) ===? false$|^[\w$.?]*\berr(?:or(?:Message)?)?$|===? ["'](?:failed|error)["']|\.status(?:Code)? >= 400/;
-
-/** A condition that an operation worked, so that whatever is returned otherwise is suspect. */
-export const TESTS_FOR_SUCCESS = /^[\w$.?]+\.(?:ok|success)(?: ===? true)?(?:$| &&)/;
-
-/** A condition that is true when something is absent, wrong or out of range. */
-export const TESTS_FOR_LACK = /!|[<>]|\b(?:null|undefined|false|isNaN|typeof|err(?:or)?)\b|===? (?:0|""|'')/;
-
-/** A condition about some other thing's state, or about an empty list: what follows it is a report. */
-export const TESTS_A_STATE =
-  /(?:status|state|conclusion|phase)\w* ===? ["'`]|(?:count|total)\w* ===? 0|\.(?:has|is)?failed$/i;
-
-export const NAMES_A_STATE = /(?:status|state|conclusion|phase)$/i;
-
-/** A condition that counts failures, which come beside other outcomes, or that reads a verdict. */
-export const TESTS_FOR_SOME_FAILED =
-  /(?:fail|err|reject|skip)\w*(?:\??\.(?:length|size)|Count)\b|(?:failed|failures|errors) *(?:>|!==? 0)|\.(?:valid|passed|healthy)$/i;
-
-/** A condition that a list has something in it, so that what follows lists it. */
-export const TESTS_FOR_ITEMS = /^[\w$.?]+\.(?:length|size)(?: (?:>|!==?) 0)?$/;
-
 /** The opening of a text, without the brackets, bullets, emphasis and crosses in front of it. */
 export function openingOf(text: string): string {
   return text.replace(/^[\s[*#>_❌⛔🚫✗✘✖-]+/u, "").slice(0, 160);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { runCheck } from "../support/run-check.js";
+import { outcomeOf as outcomeIn, runCheck } from "../support/run-check.js";
 
 const run = (code, options) => runCheck("require-is-error", code, options);
 const result = (text, more = "") => `{ content: [{ type: "text", text: ${text} }]${more} }`;
@@ -8,12 +8,7 @@ const inCatch = (returned, name = "lookup") =>
 const inGuard = (returned, condition = "!row", name = "lookup") =>
   `async function ${name}(row) { if (${condition}) return ${returned}; return go(); }`;
 
-/** "fix", "suggestion", "report" or "nothing" for the one return in a snippet. */
-function outcomeOf(code, options) {
-  const { findings } = run(code, options);
-  expect(findings.length).toBeLessThan(2);
-  return findings[0] ? (findings[0].split(" ")[2] ?? "report") : "nothing";
-}
+const outcomeOf = (code, options) => outcomeIn("require-is-error", code, options);
 
 describe("in a catch", () => {
   test.each([

@@ -48,3 +48,10 @@ export function runCheck(
     rmSync(root, { recursive: true });
   }
 }
+
+/** "fix", "suggestion", "report" or "nothing", for a snippet that has one finding at most. */
+export function outcomeOf(ruleName, code, options) {
+  const { findings } = runCheck(ruleName, code, options);
+  expect(findings.length).toBeLessThan(2);
+  return findings[0] ? (findings[0].split(" ")[2] ?? "report") : "nothing";
+}
