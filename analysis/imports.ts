@@ -3,7 +3,7 @@ import { codePattern } from "./code-pattern.ts";
 import { memoized } from "./maps.ts";
 import type { SourceText } from "./source-file.ts";
 
-const SPECIFIER = codePattern(/(?:from|require \(|import \() ["'`](?:npm:)?([^"'`\n]+)/g);
+const SPECIFIER = codePattern(/(?:from|require \(|import(?: \()?) ["'`](?:npm:)?([^"'`\n]+)/g);
 
 /** The modules that a file names. */
 export const specifiersIn = memoized((file: SourceText): string[] => [

@@ -1,25 +1,22 @@
 import type * as Ast from "yuku";
 import type { Check, CheckOptions, Finding, Fix } from "../check.ts";
 import { combineFixes } from "../edits/fixes.ts";
+import { isCertain, isInDoubt } from "../mcp/doubts.ts";
 import type { Registration } from "../mcp/registration.ts";
 import { expressionIn, handlerValuesOf, mayRegister, registrationsOf } from "../mcp/registrations.ts";
 import { mayMakeServer, serversOf, type ServerSite } from "../mcp/servers.ts";
-import { wrapHandler } from "../mcp/wrap-handler.ts";
+import { losesTypes, wrapHandler } from "../mcp/wrap-handler.ts";
 import { isServerHardened, wrapServer } from "../mcp/wrap-server.ts";
 import { coversItself, routesFor } from "../results/caught-errors.ts";
 import { handlerFunctionsOf } from "../results/handler-functions.ts";
-import { repliesOf } from "../results/replies.ts";
 import { returnSitesOf } from "../results/return-sites.ts";
-import { isTypeScript } from "../source-file.ts";
-import { assignedTo, variableOf, writesOf } from "../syntax/bindings.ts";
-import { calleeNameOf, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
-import { isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
+import { assignedTo, assignmentTo, readsOf, variableOf, writesOf } from "../syntax/bindings.ts";
+import { calleeNameOf, isNullish, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, textOf, type Node } from "../syntax/tree.ts";
-import { isRuntime, isRuntimeCall, valuesOf } from "../values/expressions.ts";
-import { valuesInLoop } from "../values/loops.ts";
-import { isObjectLiteral } from "../values/value.ts";
+import { isRuntime, isRuntimeCall } from "../values/expressions.ts";
 
-type MessageId = "handler" | "untyped" | "server" | "wrap";
+type MessageId = "handler" | "untyped" | "unsure" | "server" | "wrap";
 
 export const requireRecovery: Check<MessageId> = {
   name: "require-recovery",
@@ -29,6 +26,8 @@ export const requireRecovery: Check<MessageId> = {
       "{{subject}} has no recovery: when it throws or hangs, the model gets raw error text or no reply, and nothing is logged. Wrap it: harden(name, handler).",
     untyped:
       "{{subject}} has no recovery, and TypeScript cannot infer its parameters inside harden(). Give them types, then run the fix again.",
+    unsure:
+      "{{subject}} has no recovery, and it is not clear which argument it is, or that it is always a function. Wrap the function itself: harden(name, handler).",
     server:
       "This server is not hardened: calls that the SDK rejects and replies that cannot be sent go unexplained and unlogged. Wrap it: hardenServer(server).",
     wrap: "Wrap the handler in harden().",
@@ -59,22 +58,14 @@ function checkHandler(
   const name = stringOf(registration.name);
   const subject = name === undefined ? "This tool handler" : `The handler of ${JSON.stringify(name)}`;
   const finding = { range: headOf(registration.at), messageId: "handler", data: { subject } } as const;
-  if (needsParameterTypes(registration)) return { ...finding, messageId: "untyped" };
+  if (isInDoubt(registration)) return { ...finding, messageId: "unsure" };
   const edits = wrapHandler(registration);
-  if (!edits) return finding;
+  if (!edits) return losesTypes(registration) ? { ...finding, messageId: "untyped" } : finding;
   const ownFunctions = functions.filter((fn) => fileOf(fn) === fileOf(registration.holder));
   const fix: Fix = combineFixes([{ edits, imports: ["harden"] }, ...ownFunctions.flatMap(routesFor)]);
   return isCertain(registration, functions)
     ? { ...finding, fix }
     : { ...finding, suggestion: { ...fix, messageId: "wrap" } };
-}
-
-function needsParameterTypes({ misleadsInference, holder }: Registration): boolean {
-  if (!misleadsInference || holder.type !== "Property" || !isTypeScript(fileOf(holder).path)) return false;
-  const handler = unwrap(holder.value);
-  return (
-    isFunction(handler) && handler.params.some((each) => !("typeAnnotation" in each && each.typeAnnotation))
-  );
 }
 
 function reportServer(site: ServerSite): Finding<MessageId> {
@@ -97,19 +88,18 @@ function headOf(node: Node): Finding["range"] {
 }
 
 function isWrapped(registration: Registration, wrappers: readonly string[]): boolean {
-  const { holder } = registration;
+  const { holder, tool } = registration;
+  const replacesHandler = (node: Node | undefined): boolean =>
+    node?.type === "AssignmentExpression" &&
+    keyOf(node.left) === keyOf(holder) &&
+    isWrapper(node.right, wrappers);
   if (holder.type === "MethodDefinition") {
     return holder.parent.body.some(
-      (member) =>
-        member.type === "StaticBlock" &&
-        ownNodesOf(member).some(
-          (node) =>
-            node.type === "AssignmentExpression" &&
-            keyOf(node.left) === keyOf(holder) &&
-            isWrapper(node.right, wrappers),
-        ),
+      (each) => each.type === "StaticBlock" && ownNodesOf(each).some(replacesHandler),
     );
   }
+  const variable = tool && variableOf(tool.id);
+  if (variable && readsOf(variable).some(({ parent }) => replacesHandler(assignmentTo(parent)))) return true;
   const values = handlerValuesOf(registration);
   if (values.length > 0 && values.every((value) => isRuntime(value, "harden.()"))) return true;
   return isWrapper(expressionIn(holder), wrappers);
@@ -125,6 +115,10 @@ function isWrapper(expression: Node, wrappers: readonly string[], depth = 0): bo
     const writes = variable ? writesOf(variable) : [];
     return writes.length > 0 && writes.map(assignedTo).every(isInner);
   }
+  if (node.type === "LogicalExpression")
+    return isInner(node.right) && (node.operator === "&&" || isInner(node.left));
+  if (node.type === "ConditionalExpression")
+    return [node.consequent, node.alternate].every((arm) => isNullish(arm) || isInner(arm));
   if (node.type !== "CallExpression") return false;
   return (
     wrappers.some((name) => isCallOf(node, name)) ||
@@ -147,25 +141,4 @@ function recoversByItself([handler, next, ...others]: readonly FunctionNode[]): 
     coversItself(handler) ||
     (onlyDelegates && !!next && returnSitesOf(handler).length === 1 && recoversByItself([next, ...others]))
   );
-}
-
-function isCertain({ isGuess, key, holder }: Registration, [handler]: readonly FunctionNode[]): boolean {
-  // A copy of an instance would lose the methods on its prototype.
-  if (key) return !isGuess && isAlwaysObjectLiteral(holder);
-  // What only looks like a server may be a facade, whose handlers return something else.
-  if (!isGuess) return true;
-  return handler
-    ? returnsToolResult(handler)
-    : valuesInLoop(holder).some((value) => value.kind === "node" && returnsToolResult(value.node));
-}
-
-const returnsToolResult = (fn: Node): boolean =>
-  isFunction(fn) && returnSitesOf(fn).some(({ node }) => repliesOf(node).some(Boolean));
-
-function isAlwaysObjectLiteral(node: Node): boolean {
-  const items = valuesInLoop(node);
-  if (items.length > 0) return items.every(isObjectLiteral);
-  // A parameter stands in its own list for callers in other files, which the ones in sight speak for.
-  const seen = valuesOf(node).filter((value) => value.kind !== "node" || value.node.type !== "Identifier");
-  return seen.length > 0 && seen.every(isObjectLiteral);
 }

@@ -2,14 +2,20 @@ import { specifiersIn } from "../imports.ts";
 import { memoized } from "../maps.ts";
 import type { SourceText } from "../source-file.ts";
 
-/** Where a registering call takes its handler. */
+/** Where a registering call takes its handler. `index` and `name` count arguments. */
 export type HandlerPlace =
-  /** The last argument. `name` is the index of the argument that is, or has, the tool's name. */
-  | { readonly at: "last"; readonly name: number }
-  /** The last argument, when the first one names the `tools/call` request. */
-  | { readonly at: "request" }
-  /** A property of the object, or of each object in the array, that is the last argument. */
-  | { readonly at: "property"; readonly key: string; readonly name?: number };
+  /** An argument, with no `index` where overloads move it. With `inOptions`, `name` is an object that has one. */
+  | { readonly at: "argument"; readonly index?: number; readonly name: number; readonly inOptions?: true }
+  /** An argument, when the first one names the `tools/call` request. */
+  | { readonly at: "request"; readonly index?: undefined }
+  /** A property of an object, or of each object in an array. `nameKey` is the property with the tool's name. */
+  | {
+      readonly at: "property";
+      readonly index: number;
+      readonly key: string;
+      readonly name?: number;
+      readonly nameKey?: string;
+    };
 
 export interface RegisteringCall {
   /** The method or function's own name. */
@@ -24,6 +30,12 @@ export interface RegisteringCall {
    * handler inside a call, and gives its parameters that overload's types.
    */
   readonly overloadKey?: string;
+  /** Inside a call, a handler's second parameter gets no type. The tool's own handler can be replaced later. */
+  readonly losesContextType?: true;
+  /** The library accepts `undefined` for the handler. */
+  readonly isOptional?: true;
+  /** The call makes a tool, which counts only if an MCP server offers it. */
+  readonly onlyIfServed?: true;
 }
 
 /** A handler is the default export of a file in one folder of a package that has this dependency. */
@@ -47,31 +59,35 @@ export interface Library {
   readonly toolFile?: ToolFile;
   /** These functions build an SDK server and pass it to the callback that is their first argument. */
   readonly givesServer?: RegExp;
+  /** The methods by which a program asks to see what its handlers throw. */
+  readonly errorHook?: RegExp;
 }
 
 export const SDK = /^@modelcontextprotocol\/(?:sdk|server|core)(?:\/|$)/;
 export const SDK_SERVER_CLASS = /^(?:McpServer|Server)$/;
 const LOW_LEVEL_SERVER = /^(?:Server\.new|McpServer\.new\.server)$/;
 const HIGH_LEVEL_SERVER = /^McpServer\.new$/;
-const NAMED_FIRST = { at: "last", name: 0 } as const;
-const EXECUTE = { at: "property", key: "execute" } as const;
+const MCP_USE_SERVER = /^(?:M(?:CP|cp)Server\.new|createMCPServer\.\(\))(?:\.\w+\.\(\))*$/;
+const AFTER_OPTIONS = { at: "argument", index: 1, name: 0, inOptions: true } as const;
+const EXECUTE = { at: "property", index: 0, key: "execute", nameKey: "name" } as const;
 
 export const LIBRARIES: readonly Library[] = [
   {
     module: SDK,
     calls: [
-      { callee: "tool", on: HIGH_LEVEL_SERVER, handler: NAMED_FIRST },
-      { callee: "registerTool", on: HIGH_LEVEL_SERVER, handler: NAMED_FIRST },
+      { callee: "tool", on: HIGH_LEVEL_SERVER, handler: { at: "argument", name: 0 } },
+      { callee: "registerTool", on: HIGH_LEVEL_SERVER, handler: { at: "argument", index: 2, name: 0 } },
       { callee: "setRequestHandler", on: LOW_LEVEL_SERVER, handler: { at: "request" } },
       {
         callee: "update",
         on: /^(?:McpServer\.new\.(?:tool|registerTool)\.\(\)|RegisteredTool\.new)$/,
-        handler: { at: "property", key: "callback" },
+        handler: { at: "property", index: 0, key: "callback" },
+        isOptional: true,
       },
       {
         callee: "registerToolTask",
         on: /^McpServer\.new\.experimental\.tasks$/,
-        handler: { at: "property", key: "createTask", name: 0 },
+        handler: { at: "property", index: 2, key: "createTask", name: 0 },
         rethrow: true,
         overloadKey: "inputSchema",
       },
@@ -79,7 +95,7 @@ export const LIBRARIES: readonly Library[] = [
   },
   {
     module: /^@modelcontextprotocol\/ext-apps(?:\/|$)/,
-    calls: [{ callee: "registerAppTool", handler: { at: "last", name: 1 } }],
+    calls: [{ callee: "registerAppTool", handler: { at: "argument", index: 3, name: 1 } }],
   },
   { module: /^(?:mcp-handler|@vercel\/mcp-adapter)$/, givesServer: /^createMcpHandler$/ },
   {
@@ -95,9 +111,49 @@ export const LIBRARIES: readonly Library[] = [
   {
     module: /^tmcp(?:\/|$)/,
     calls: [
-      { callee: "tool", on: HIGH_LEVEL_SERVER, handler: NAMED_FIRST },
-      { callee: "defineTool", handler: NAMED_FIRST },
+      { callee: "tool", on: HIGH_LEVEL_SERVER, handler: AFTER_OPTIONS },
+      { callee: "defineTool", handler: AFTER_OPTIONS },
     ],
+  },
+  {
+    module: /^mcp-use(?:\/server)?$/,
+    calls: [
+      { callee: "tool", on: MCP_USE_SERVER, handler: AFTER_OPTIONS },
+      // Version 1 also takes the handler among the options.
+      { callee: "tool", on: MCP_USE_SERVER, handler: { ...EXECUTE, key: "cb" }, isOptional: true },
+    ],
+    errorHook: /^use$/,
+  },
+  {
+    module: /^mcp-lite$/,
+    calls: [
+      {
+        callee: "tool",
+        // Its methods return the server, so that calls can be chained.
+        on: /^McpServer\.new(?:\.\w+\.\(\))*$/,
+        handler: { at: "property", index: 1, key: "handler", name: 0 },
+      },
+    ],
+    errorHook: /^(?:use|onError)$/,
+  },
+  {
+    module: /^@mastra\/core(?:\/tools)?$/,
+    plainResults: true,
+    // Mastra sends whatever is returned as the JSON of a success.
+    calls: [
+      {
+        callee: "createTool",
+        handler: { ...EXECUTE, nameKey: "id" },
+        rethrow: true,
+        isOptional: true,
+        onlyIfServed: true,
+        losesContextType: true,
+      },
+    ],
+  },
+  {
+    module: /^@anthropic-ai\/claude-(?:agent-sdk|code)(?:\/|$)/,
+    calls: [{ callee: "tool", handler: { at: "argument", index: 3, name: 0 } }],
   },
   { module: /^mcp-framework$/, plainResults: true, toolClass: { base: "MCPTool", method: "execute" } },
   { module: /^@rekog\/mcp-nest$/, plainResults: true, decorator: /^Tool$/ },

@@ -1,53 +1,72 @@
 import type * as Ast from "yuku";
 import { codePattern } from "../code-pattern.ts";
+import { parsed, programOf } from "../importers.ts";
 import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
-import { calleeNameOf, keyOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { calleeNameOf, keyOf, lastNameOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 import { isExternal, isKnown, valuesOf } from "../values/expressions.ts";
-import { onlyNodeOf } from "../values/value.ts";
-import { dependsOn, LIBRARIES, SDK, type Library, type RegisteringCall } from "./libraries.ts";
+import { membersOf } from "../values/members.ts";
+import { onlyNodeOf, type Value } from "../values/value.ts";
+import { holdersIn } from "./holders.ts";
+import {
+  dependsOn,
+  librariesImportedBy,
+  LIBRARIES,
+  SDK,
+  type Library,
+  type RegisteringCall,
+} from "./libraries.ts";
+import { passedValuesOf } from "./passed-values.ts";
 import type { Registration } from "./registration.ts";
+import { isServed } from "./served-tools.ts";
 import { externalsBehind, SERVER_NAME } from "./servers.ts";
 
 interface Shape extends RegisteringCall {
   readonly library: Library;
 }
 
+/** How a call was recognised. */
+type Match = Pick<Registration, "isGuess" | "isShared"> & { readonly shape: Shape };
+
 const SHAPES: readonly Shape[] = LIBRARIES.flatMap((library) =>
   (library.calls ?? []).map((call) => ({ ...call, library })),
 );
 
 export const REGISTERING_NAMES = new Set(SHAPES.map(({ callee }) => callee));
-const BOUND_METHOD = codePattern(new RegExp(`\\b(?:${[...REGISTERING_NAMES].join("|")}) \\. bind\\b`));
+const ALIAS = codePattern(new RegExp(`\\b(?:${[...REGISTERING_NAMES].join("|")})\\b (?:\\. bind|as)\\b`));
 
 /** The handlers that a file passes to registering calls. */
 export function registeringCallsOf(file: SourceFile): Registration[] {
-  const hasAliases = BOUND_METHOD.test(file.text);
+  const hasAliases = ALIAS.test(file.text);
   const candidates = nodesOf(file, "CallExpression").filter(
     (call) =>
       REGISTERING_NAMES.has(calleeNameOf(call) ?? "") || (hasAliases && call.callee.type === "Identifier"),
   );
   return candidates.flatMap((call) => {
-    const name = calleeNameOf(call);
-    const known = SHAPES.find((shape) => takesHandler(call, shape) && isCallOf(call, shape));
-    const shape = known ?? SHAPES.find((shape) => shape.callee === name && looksLike(call, shape));
-    if (!shape) return [];
+    const match = matchOf(call);
+    if (!match) return [];
+    const { shape, ...doubts } = match;
     const callee = unwrap(call.callee);
     const isPatched = patchedMethodsOf(file).has(shape.callee);
     // This is the patch passing on a handler that is wrapped where it is written.
     if (isPatched && callee.type === "Identifier") return [];
     const base = {
+      ...doubts,
       library: shape.library,
       at: callee.type === "MemberExpression" ? callee.property : callee,
       // Whatever the author put around the method must still see the handler throw.
-      rethrow: shape.rethrow || isPatched,
-      misleadsInference: !!shape.overloadKey && textOf(call.arguments[1] ?? call).includes(shape.overloadKey),
-      isGuess: !known && shape.handler.at !== "request",
-    };
-    return holdersIn(call, shape).map((holder) => ({ ...base, ...holder }));
+      rethrow: shape.rethrow || isPatched || (hookedLibrariesOf(file).includes(shape.library) && "thrown"),
+      mistypedFrom: shape.losesContextType ? 1 : hasOverloadKey(call, shape) ? 0 : undefined,
+      tool: shape.losesContextType && call.parent.type === "VariableDeclarator" ? call.parent : undefined,
+      isOptional: !!shape.isOptional,
+    } as const;
+    return holdersIn(call, shape.handler).map((holder) => ({ ...base, ...holder }));
   });
 }
+
+const hasOverloadKey = (call: Ast.CallExpression, { overloadKey }: Shape): boolean =>
+  !!overloadKey && textOf(call.arguments[1] ?? call).includes(overloadKey);
 
 const patchedMethodsOf = memoized(
   (file: SourceFile) =>
@@ -60,73 +79,95 @@ const patchedMethodsOf = memoized(
     ),
 );
 
-function takesHandler({ arguments: args }: Ast.CallExpression, { handler, callee }: Shape): boolean {
+/** The libraries to which a file's program gives middleware or an error handler of its own. */
+const hookedLibrariesOf = memoized((file: SourceFile) =>
+  LIBRARIES.filter((library) => {
+    const { errorHook, module } = library;
+    if (!errorHook || !dependsOn(file, library)) return false;
+    return programOf(file)
+      .filter((other) => other === file || librariesImportedBy(other).includes(library))
+      .flatMap((other) => parsed(other) ?? [])
+      .flatMap((other) => nodesOf(other, "CallExpression"))
+      .some((call) => errorHook.test(calleeNameOf(call) ?? "") && isExternal(call.callee, module, /./));
+  }),
+);
+
+function matchOf(call: Ast.CallExpression): Match | undefined {
+  const callee = unwrap(call.callee);
+  const shapes = SHAPES.filter(
+    (shape) =>
+      (callee.type === "Identifier" || shape.callee === calleeNameOf(call)) && fitsArguments(call, shape),
+  );
+  const shapeOf = (methods: readonly Value[]): Shape | undefined =>
+    shapes.find((shape) => isMethod(methods, shape) && holdersIn(call, shape.handler).length > 0);
+  if (shapes.length === 0) return undefined;
+  if (callee.type !== "MemberExpression" || /^(?:update|createTool)$/.test(keyOf(callee) ?? "")) {
+    const shape = shapeOf(valuesOf(callee));
+    const served = shape && (!shape.onlyIfServed || isServed(call));
+    return served ? { shape, isShared: served === "maybe" } : undefined;
+  }
+
+  const receivers = passedValuesOf(callee.object);
+  const methodsOf = (receiver: Value): Value[] => membersOf([receiver], keyOf(callee) ?? "");
+  const shape = shapeOf(receivers.flatMap(methodsOf)) ?? shapeOf(valuesOf(callee));
+  if (!shape) return guessAt(call, callee, shapes, receivers);
+  const others = receivers.filter((receiver) => !isMethod(methodsOf(receiver), shape));
+  return {
+    shape,
+    isGuess: others.length > 0 && !isMethod(valuesOf(callee), shape),
+    // An object of the project's own may call the handler itself, and expect it to throw.
+    isShared: others.some((other) => other.kind === "instance" || (other.kind === "node" && isKnown(other))),
+  };
+}
+
+function fitsArguments({ arguments: args }: Ast.CallExpression, { handler, callee }: Shape): boolean {
   const [first] = args;
-  const last = args.at(-1);
-  if (!first || !last || last.type === "SpreadElement") return false;
-  if (handler.at === "property") return callee !== "update" || /\bcallback\b/.test(textOf(last));
-  if (first === last) return false;
-  if (handler.at === "last") return unwrap(last).type !== "ObjectExpression";
+  if (!first) return false;
+  if (callee === "update") return /\bcallback\b/.test(textOf(first));
+  if (handler.at === "property") return args.length > handler.index;
+  return args.length > 1 && (handler.at === "argument" || namesToolCalls(first));
+}
+
+function namesToolCalls(request: Node): boolean {
   return (
-    stringOf(onlyNodeOf(valuesOf(first))) === "tools/call" ||
-    isExternal(first, SDK, /^CallToolRequestSchema$/)
+    stringOf(onlyNodeOf(valuesOf(request))) === "tools/call" ||
+    isExternal(request, SDK, /^CallToolRequestSchema$/)
   );
 }
 
-function isCallOf(call: Ast.CallExpression, { library, callee, on }: Shape): boolean {
+function isMethod(values: readonly Value[], { library, callee, on }: Shape): boolean {
   // A subclass's own override is a facade, and shows up here as the project's function.
-  return valuesOf(call.callee)
-    .flatMap(externalsBehind)
-    .some(({ module, path }) => {
-      if (!library.module.test(module)) return false;
-      return on ? path.endsWith(`.${callee}`) && on.test(path.slice(0, -callee.length - 1)) : path === callee;
-    });
+  return values.flatMap(externalsBehind).some(({ module, path }) => {
+    if (!library.module.test(module)) return false;
+    return on ? path.endsWith(`.${callee}`) && on.test(path.slice(0, -callee.length - 1)) : path === callee;
+  });
 }
 
-/** JavaScript passes servers from file to file with no types, so there the call's looks must do. */
-function looksLike(call: Ast.CallExpression, shape: Shape): boolean {
-  const callee = unwrap(call.callee);
-  if (callee.type !== "MemberExpression" || !shape.on || shape.callee === "update") return false;
-  if (!takesHandler(call, shape)) return false;
-  // Nothing but a server is given a handler for `tools/call`.
-  if (shape.handler.at === "request")
-    return !valuesOf(callee).some((value) => value.kind === "node" && isKnown(value));
-  const receiver = unwrap(callee.object);
-  const name = lastNameOf(receiver);
-  const isNamedLikeOne = SERVER_NAME.test(name ?? "") || shape.callee === "registerToolTask";
-  return isNamedLikeOne && !valuesOf(callee.object).some(isKnown) && dependsOn(fileOf(call), shape.library);
-}
-
-type Holder = Pick<Registration, "holder" | "key" | "name">;
-
-function holdersIn(call: Ast.CallExpression, { handler }: Shape): Holder[] {
-  const last = call.arguments.at(-1) as Node;
-  if (handler.at === "request") return [{ holder: last }];
-  const named = handler.name === undefined ? undefined : call.arguments[handler.name];
-  if (handler.at === "last") return [{ holder: last, name: nameIn(named) }];
-  return holdersOfProperty(last, handler.key, named);
-}
-
-/** tmcp takes the name inside an options object. */
-function nameIn(node: Node | undefined): Node | undefined {
-  const found = node && onlyNodeOf(valuesOf(node));
-  if (found?.type !== "ObjectExpression") return node;
-  const name = propertyOf(found, "name")?.value;
-  return found === node || stringOf(name) !== undefined ? name : undefined;
-}
-
-function holdersOfProperty(node: Node, key: string, name: Node | undefined): Holder[] {
-  const found = onlyNodeOf(valuesOf(node));
-  const literal = found && fileOf(found) === fileOf(node) ? found : undefined;
-  if (literal?.type === "ArrayExpression") {
-    return literal.elements.flatMap((element) => (element ? holdersOfProperty(element, key, name) : []));
-  }
-  const property = literal?.type === "ObjectExpression" ? propertyOf(literal, key) : undefined;
-  if (!property) return [{ holder: node, key }];
-  return [
-    {
-      holder: property,
-      name: name ?? propertyOf(property.parent as Ast.ObjectExpression, "name")?.value,
-    },
-  ];
+/** Where a receiver has no type and no caller in sight, the call's looks must do. */
+function guessAt(
+  call: Ast.CallExpression,
+  callee: Ast.MemberExpression,
+  shapes: readonly Shape[],
+  receivers: readonly Value[],
+): Match | undefined {
+  const shape = shapes.find((shape) => {
+    if (!shape.on) return false;
+    // Nothing but a server is given a handler for `tools/call`.
+    if (shape.handler.at === "request")
+      return !valuesOf(callee).some((value) => value.kind === "node" && isKnown(value));
+    const isNamedLikeOne =
+      SERVER_NAME.test(lastNameOf(unwrap(callee.object)) ?? "") || shape.callee === "registerToolTask";
+    return (
+      isNamedLikeOne &&
+      !valuesOf(callee.object).some(isKnown) &&
+      dependsOn(fileOf(call), shape.library) &&
+      holdersIn(call, shape.handler).length > 0
+    );
+  });
+  if (!shape || shape.handler.at === "request") return shape && { shape };
+  return {
+    shape,
+    isGuess: true,
+    isShared: receivers.some((each) => each.kind !== "external" && isKnown(each)),
+  };
 }

@@ -8,6 +8,7 @@ import { isExternal, valuesOf } from "../values/expressions.ts";
 import { lineageOf, membersOf } from "../values/members.ts";
 import { exportOf } from "../values/modules.ts";
 import { nodeValue, onlyNodeOf, type Value } from "../values/value.ts";
+import { natureOf } from "./handler-argument.ts";
 import { dependsOn, LIBRARIES, type Library } from "./libraries.ts";
 import { REGISTERING_NAMES, registeringCallsOf } from "./registering-calls.ts";
 import type { Registration } from "./registration.ts";
@@ -18,8 +19,9 @@ const FALLBACK = "fallbackRequestHandler";
 
 /** Every handler that a file hands to an SDK or framework. */
 export const registrationsOf = memoized((file: SourceFile): Registration[] => [
-  ...registeringCallsOf(file),
-  ...fallbackHandlersOf(file),
+  ...[...registeringCallsOf(file), ...fallbackHandlersOf(file)].filter(
+    ({ holder, key }) => key || natureOf(expressionIn(holder)) !== "data",
+  ),
   ...LIBRARIES.flatMap((library) => [...toolMethodsOf(file, library), ...toolFileOf(file, library)]),
 ]);
 
@@ -67,7 +69,7 @@ function fallbackHandlersOf(file: SourceFile): Registration[] {
     const target = unwrap(left);
     if (target.type !== "MemberExpression" || keyOf(target) !== FALLBACK) return [];
     if (isExternal(target.object, /./, /^Client\./)) return [];
-    return [{ library: SDK_LIBRARY, at: target.property, holder: right }];
+    return [{ library: SDK_LIBRARY, at: target.property, holder: right, isOptional: true }];
   });
 }
 

@@ -5,7 +5,8 @@ import { runtimeName } from "../edits/runtime-import.ts";
 import { isTypeScript } from "../source-file.ts";
 import { readsOf, variableAt } from "../syntax/bindings.ts";
 import { definitionsOf } from "../syntax/definitions.ts";
-import { isPlainReference, keyOf, stringOf } from "../syntax/expressions.ts";
+import { isPlainReference, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { isFunction } from "../syntax/functions.ts";
 import { fileOf, textOf, walk, type Node } from "../syntax/tree.ts";
 import type { Registration } from "./registration.ts";
 
@@ -20,6 +21,7 @@ export function wrapHandler(registration: Registration): Edit[] | undefined {
     `${runtimeName(fileOf(holder), "harden")}(${name === undefined ? "" : `${name}, `}`,
     rethrow ? `, { rethrow: ${rethrow === true || quoted(fileOf(holder), rethrow)} })` : ")",
   ];
+  if (losesTypes(registration)) return wrapAfterwards(registration, call);
   if (key) return wrapInCopy(holder, key, call);
   switch (holder.type) {
     case "Property":
@@ -35,10 +37,29 @@ export function wrapHandler(registration: Registration): Edit[] | undefined {
   }
 }
 
+/** Whether TypeScript would infer the wrong type for a parameter of a handler that is wrapped in place. */
+export function losesTypes({ mistypedFrom, holder }: Registration): boolean {
+  if (mistypedFrom === undefined || holder.type !== "Property" || !isTypeScript(fileOf(holder).path))
+    return false;
+  const handler = unwrap(holder.value);
+  const parameters = isFunction(handler) ? handler.params.slice(mistypedFrom) : [];
+  return parameters.some((each) => !("typeAnnotation" in each && each.typeAnnotation));
+}
+
+/** `tool.execute &&= harden(…, tool.execute)`, on a line after the tool's declaration. */
+function wrapAfterwards({ tool, holder }: Registration, [before, after]: Call): Edit[] | undefined {
+  if (tool?.id.type !== "Identifier" || tool.parent.declarations.length > 1) return undefined;
+  const statement = tool.parent.parent.type === "ExportNamedDeclaration" ? tool.parent.parent : tool.parent;
+  const target = `${tool.id.name}.${keyOf(holder)}`;
+  return [
+    insertAfter(statement, `${target} &&= ${before}${target}${after}${styleOf(fileOf(tool)).semicolon}`),
+  ];
+}
+
 /** The tool's name as code that is safe to run a second time. Without one, the runtime takes the request's. */
-function nameOf({ holder, key, name, library }: Registration): string | undefined {
+function nameOf({ holder, name, namedBy, library }: Registration): string | undefined {
   const file = fileOf(holder);
-  if (key) return key === "execute" ? `${textOf(holder)}.name` : undefined;
+  if (namedBy) return isPlainReference(namedBy) ? `${textOf(namedBy)}.name` : undefined;
   const text = stringOf(name);
   if (text !== undefined) return quoted(file, text);
   if (holder.type === "ExportDefaultDeclaration")

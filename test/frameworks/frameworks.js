@@ -23,6 +23,7 @@ const FASTMCP = {
 /**
  * `healthy` and `signals` name the tools whose replies must not change. `failures` has the text that each
  * other tool must answer with. With `refusesIn`, a failure is a JSON-RPC error whose message has that prefix.
+ * With `inJson`, the text is the `message` of an error that the framework sends as JSON.
  */
 export const FRAMEWORKS = {
   "fastmcp 1": { ...FASTMCP, packages: { fastmcp: "fastmcp-1", zod: "zod3" }, files: newerTools("") },
@@ -97,6 +98,33 @@ export const FRAMEWORKS = {
       flagged: /^No such order$/,
       own_class: EXPIRED,
     },
+  },
+  "mcp-use": {
+    fixture: "mcp-use",
+    packages: { ...same("mcp-use", "zod"), ...HTTP },
+    healthy: ["string", "data"],
+    failures: { ...FAILURES, flagged: /^No such order$/ },
+  },
+  "mcp-lite": {
+    fixture: "mcp-lite",
+    packages: { ...same("mcp-lite", "zod"), ...HTTP },
+    healthy: ["string", "data", "typed"],
+    failures: FAILURES,
+  },
+  Mastra: {
+    fixture: "mastra",
+    packages: same("@mastra/core", "@mastra/mcp", "zod"),
+    healthy: ["string", "data"],
+    failures: FAILURES,
+    inJson: true,
+    newestProtocol: true,
+    untouched: ["src/agent-tools.ts"],
+  },
+  "the Claude Agent SDK": {
+    fixture: "claude-agent-sdk",
+    packages: { ...same("@anthropic-ai/claude-agent-sdk"), ...SDK_1 },
+    healthy: ["string", "data"],
+    failures: FAILURES,
   },
   "task tools": { fixture: "tasks", packages: SDK_1, healthy: ["string"], failures: THROWN, task: "string" },
   fallbackRequestHandler: {

@@ -10,11 +10,18 @@ import { connect, logLines, textOf } from "../support/stdio-server.js";
 import { build, frameworkProject } from "./framework-project.js";
 import { FRAMEWORKS } from "./frameworks.js";
 
-const env = { SHOP_TOKEN: "hunter2-0f9c41d7" };
+const env = {
+  SHOP_TOKEN: "hunter2-0f9c41d7",
+  MCP_HARDEN_LOG: "stderr",
+  MCP_USE_ANONYMIZED_TELEMETRY: "false",
+  MASTRA_TELEMETRY_DISABLED: "1",
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+};
 const TAKES_ID = ["string", "context_first"];
 const argumentsOf = (name) => (TAKES_ID.includes(name) ? { id: 7 } : {});
 
-async function start(project, { packages, bundled }) {
+async function start(project, { packages, bundled, newestProtocol }) {
+  if (newestProtocol) return connectNewest(project);
   const args = [bundled ?? "dist/index.js"];
   if (!packages["@modelcontextprotocol/node"]) return connect(project, args, env);
   const server = await startHttpServer(project, args, { env });
@@ -22,6 +29,22 @@ async function start(project, { packages, bundled }) {
   onTestFinished(() => client.close().then(server.stop));
   await client.connect(new StreamableHTTPClientTransport(server.url));
   return { client, stderr: server.stderr };
+}
+
+/** A stdio client that speaks protocol 2026-07-28, and answers any question with order 7. */
+async function connectNewest(project) {
+  const client = new ClientV2(
+    { name: "test", version: "1.0.0" },
+    { capabilities: { elicitation: { form: {} } }, versionNegotiation: { mode: { pin: "2026-07-28" } } },
+  );
+  onTestFinished(() => client.close());
+  client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { id: 7 } }));
+  const server = { command: process.execPath, args: ["dist/index.js"], cwd: project, env, stderr: "pipe" };
+  const transport = new StdioClientTransport(server);
+  let stderr = "";
+  transport.stderr.setEncoding("utf8").on("data", (chunk) => (stderr += chunk));
+  await client.connect(transport);
+  return { client, stderr: () => stderr };
 }
 
 /** A reply as it was sent, which `callTool` would tidy. */
@@ -54,22 +77,16 @@ async function exercise(project, framework) {
 
 /** In the newest protocol a tool asks for input by ending its request, and the client sends it again. */
 async function answerQuestion(project, name) {
-  const client = new ClientV2(
-    { name: "test", version: "1.0.0" },
-    { capabilities: { elicitation: { form: {} } }, versionNegotiation: { mode: { pin: "2026-07-28" } } },
-  );
-  onTestFinished(() => client.close());
-  client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { id: 7 } }));
-  const server = { command: process.execPath, args: ["dist/index.js"], cwd: project, stderr: "ignore" };
-  await client.connect(new StdioClientTransport(server));
+  const { client } = await connectNewest(project);
   const result = await client.callTool({ name, arguments: {} });
   expect(textOf(result)).toBe("order 7");
   return result;
 }
 
-function failureText(reply, { refusesIn }) {
+function failureText(reply, { refusesIn, inJson }) {
   if (refusesIn) return reply.error?.message.replace(refusesIn, "") ?? "not an error";
-  return reply.isError ? textOf(reply) : `not flagged: ${JSON.stringify(reply)}`;
+  if (!reply.isError) return `not flagged: ${JSON.stringify(reply)}`;
+  return inJson ? JSON.parse(textOf(reply)).message : textOf(reply);
 }
 
 test.each(Object.entries(FRAMEWORKS))("%s", { timeout: 300_000 }, async (_name, framework) => {

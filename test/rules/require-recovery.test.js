@@ -36,8 +36,8 @@ describe("wraps the handler of", () => {
       `const add = server.tool.bind(server);\nadd("a", harden("a", h));`,
     ],
     [
-      `const t = server.tool("a", h);\nt.update({ callback: other });`,
-      `const t = server.tool("a", harden("a", h));\nt.update({ callback: harden(other) });`,
+      `const t = server.tool("a", h);\nt.update({ callback: () => r });`,
+      `const t = server.tool("a", harden("a", h));\nt.update({ callback: harden(() => r) });`,
     ],
     [
       `server.experimental.tasks.registerToolTask("a", {}, { createTask, getTask });`,
@@ -48,6 +48,73 @@ describe("wraps the handler of", () => {
       `server.server.fallbackRequestHandler = harden((r) => r.method === "tools/call" && go(r));`,
     ],
   ])("%s", (code, expected) => expect(onServer(code)).toBe(expected));
+});
+
+describe("the handler's place", () => {
+  const inScript = (code) =>
+    run(`${V1}export function add(a, b, c, t, handler) { const s = new McpServer(); ${code} }`, {
+      name: "server.js",
+      strict: false,
+    });
+  const WRAP = "const wrap = (run) => (args) => run(args);";
+
+  test.each([
+    [`${WRAP} s.tool("a", "about", {}, wrap(b), c ? { c } : undefined);`, `harden("a", wrap(b)), c ?`],
+    [`s.tool("a", b, () => r, c);`, `harden("a", () => r), c)`],
+    [`s.tool("a", {}, b, { title: "A" });`, `harden("a", b), {`],
+    [`s.tool(t.name, t.about, t.schema, t.handler);`, `harden(t.name, t.handler))`],
+    [`s.tool(...a, () => r);`, `harden(() => r))`],
+    [`s.registerTool("a", b, c, t);`, `harden("a", c), t)`],
+  ])("is found in %s", (code, expected) => expect(inScript(code).output).toContain(expected));
+
+  test.each([
+    `s.tool("a", a, b, c);`,
+    `s.tool("a", a, handler, c);`,
+    `s.tool("a", a, handler, hintsFor(b));`,
+    `s.tool("a", {}, b ? () => r : undefined);`,
+    `s.registerTool("a", {}, b && handler);`,
+    `s.registerTool("a", {}, t?.handler);`,
+    `const maybe = b ? handler : null; s.registerTool("a", {}, maybe);`,
+    `s.tool("a", {}, null).update({ callback: handler });`,
+    `if (a === "tools/call") s.server.fallbackRequestHandler = t.previous;`,
+  ])("is in doubt in %s", (code) => {
+    const { findings, suggested } = inScript(code);
+    expect(findings).toEqual(["2 unsure"]);
+    expect(suggested).not.toContain("harden");
+  });
+
+  test.each([`s.tool("a", {}, undefined);`, `s.server.fallbackRequestHandler = undefined; // tools/call`])(
+    "is empty in %s",
+    (code) => expect(inScript(`${code}\n`).findings).toEqual([]),
+  );
+});
+
+describe("an untyped parameter in another file", () => {
+  const TOOLS = `export function add(app) { app.tool("a", {}, (args) => work(args)); }`;
+  const findingsWith = (caller, code = TOOLS) =>
+    run(code, {
+      name: "lib/tools.js",
+      files: {
+        ...withSdk,
+        "lib/all.js": `export * from "./tools.js";`,
+        "index.js": `${V1}import { add } from "./lib/all.js"; const real = new McpServer(); ${caller}`,
+      },
+    }).findings;
+
+  test.each([
+    ["add(real);"],
+    ["function setUp(target) { add(target); } setUp(real);"],
+    ["for (const register of [add]) register(real);"],
+    ["add({ db, app: real });", TOOLS.replace("add(app)", "add({ app })")],
+    ["add({ db, app: real });", TOOLS.replace("app.tool", "app.app.tool")],
+    ["new add(real);", `export class add { constructor(s) { this.s = s; } go() { this.s.tool("a", h); } }`],
+  ])("is a server after %s", (...given) => expect(findingsWith(...given)).toEqual(["1 handler fix"]));
+
+  test.each([
+    ["add(real); add({ tool(name, schema, run) { commands[name] = run; } });", ["1 handler suggestion"]],
+    ["add(real); add(other());", ["1 handler suggestion"]],
+    ["add({ tool() {} });", []],
+  ])("is not surely one after %s", (caller, expected) => expect(findingsWith(caller)).toEqual(expected));
 });
 
 describe("finds a server that is", () => {
@@ -223,6 +290,49 @@ exports.again = (server) => all.forEach((t) => server.registerTool(t.name, {}, t
         `3 handler ${outcome}`,
       ]);
     });
+  });
+
+  test("fastmcp: an object whose handler other code calls stays as it is", () => {
+    const code = `const t = { name: "a", execute: h };\ncron(() => t.execute({}));\n`;
+    expect(bodyOf(`${FAST}${code}s.addTool(t);`)).toContain(
+      `${code}s.addTool({ ...t, execute: harden(t.name, t.execute) });`,
+    );
+  });
+
+  const USE = `import { MCPServer } from "mcp-use";\nconst s = new MCPServer();\n`;
+  const LITE = `import { McpServer } from "mcp-lite";\nconst s = new McpServer();\n`;
+  const AGENT = `import { tool as define } from "@anthropic-ai/claude-agent-sdk";\n`;
+  test.each([
+    [`${USE}s.tool({ name: "a" }, h);`, `harden("a", h))`],
+    [`${USE}s.tool(options, h);`, `harden(options.name, h))`],
+    [`${USE}s.tool({ name: "a", cb: () => r });`, `cb: harden("a", () => r)`],
+    [`${USE}s.use("mcp:*", audit); s.tool({ name: "a" }, h);`, `harden("a", h, { rethrow: "thrown" })`],
+    [`${LITE}s.tool("a", { handler: h }).tool("b", { handler });`, `handler: harden("b", handler) }`],
+    [`${LITE}const t = { handler }; s.tool(name, t);`, `{ ...t, handler: harden(name, t.handler) }`],
+    [`${LITE}s.onError(map); s.tool("a", { handler: h });`, `harden("a", h, { rethrow: "thrown" })`],
+    [`${AGENT}define(t.name, t.about, t.schema, t.go, extras);`, `harden(t.name, t.go), extras)`],
+  ])("%s", (code, expected) => expect(run(code).output).toContain(expected));
+
+  test.each([
+    ["tools: { read }", ["2 handler fix"]],
+    ["tools: { files: read, ...more }", ["2 handler fix"]],
+    ["tools: all", ["2 handler fix"]],
+    ["tools: pick(read)", ["2 handler suggestion"]],
+    ["tools: { write }", []],
+  ])("Mastra: a tool counts by the server's list, with %s", (options, expected) => {
+    const code = `import { createTool } from "@mastra/core/tools";
+export const read = createTool({ id: "read", execute: async () => 1 });`;
+    const index = `import { MCPServer } from "@mastra/mcp"; import { read } from "./tools.js";
+import * as all from "./tools.js"; new Agent({ tools: { read } }); new MCPServer({ ${options} });`;
+    expect(run(code, { name: "tools.ts", files: { "index.ts": index } }).findings).toEqual(expected);
+  });
+
+  test("Mastra: a handler whose context would lose its type is wrapped after the tool", () => {
+    const tool = `export const a = createTool({ id: "a", execute: async (input, context) => 1 });\n`;
+    const code = `import { createTool } from "@mastra/core/tools";
+import { MCPServer } from "@mastra/mcp";
+${tool}new MCPServer({ tools: { a } });`;
+    expect(run(code).output).toContain(`${tool}a.execute &&= harden("a", a.execute, { rethrow: true });\n`);
   });
 
   test("mcp-handler", () => {

@@ -79,6 +79,8 @@ export function knownEdits(program, same) {
     if (node.type === "StaticBlock")
       return node.body.every(({ expression }) => calls(expression?.right, "harden"));
     if (node.type === "ExpressionStatement") {
+      if (node.expression.operator === "&&=")
+        return same(node.expression.left, handlerIn(node.expression.right));
       return calls(node.expression, "hardenServer") || calls(node.expression, "fatal");
     }
     const isRuntimeName = exportOf.has((node.local ?? node.value)?.name);
