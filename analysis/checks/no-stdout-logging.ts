@@ -27,7 +27,10 @@ export const noStdoutLogging: Check<MessageId> = {
   },
 };
 
-function checkWrite({ kind, call, edits }: Write, program: StdioProgram): Finding<MessageId> | undefined {
+function checkWrite(
+  { kind, call, edits, mayBeMessage }: Write,
+  program: StdioProgram,
+): Finding<MessageId> | undefined {
   // pino writes to the file descriptor, past any redirect, and dotenv often runs before one.
   if (kind === "print" && program.redirects) return undefined;
   // No mode needs the banner, so it makes no difference which of them loads dotenv.
@@ -35,7 +38,7 @@ function checkWrite({ kind, call, edits }: Write, program: StdioProgram): Findin
   if (!serving) return undefined;
   const finding = { range: rangeOf(call.callee), messageId: kind, data: { callee: textOf(call.callee) } };
   if (!edits) return finding;
-  const isCertain = serving === "start" || (serving === "tool" && !program.hasOtherModes);
+  const isCertain = !mayBeMessage && (serving === "start" || (serving === "tool" && !program.hasOtherModes));
   const fix = { edits, imports: [] };
   return isCertain ? { ...finding, fix } : { ...finding, suggestion: { ...fix, messageId: "keepOff" } };
 }

@@ -1,7 +1,9 @@
 import type { Check, Finding, Fix } from "../check.ts";
 import { memoized } from "../maps.ts";
 import { dependsOnMcp } from "../mcp/libraries.ts";
+import { runsInServer } from "../mcp/server-process.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
+import { hasOtherWork, leavesWorkRunning } from "../startup/bystanders.ts";
 import { functionsOf, runsOnLoad } from "../startup/calls.ts";
 import { endInFatal, endInRethrow, failInstead } from "../startup/fatal-edits.ts";
 import { CRASH_EVENT, crashListenersOf, guardsOf, type Guard } from "../startup/guards.ts";
@@ -42,7 +44,7 @@ export const noSwallowedStartup: Check<MessageId> = {
   mayApply: (file) => mayGuardStart(file) || mayListen(file),
   run: (file) => [
     ...(mayGuardStart(file) ? guardsOf(file).flatMap((guard) => checkGuard(guard) ?? []) : []),
-    ...(mayListen(file) ? checkListeners(file) : []),
+    ...(mayListen(file) && runsInServer(file) ? checkListeners(file) : []),
   ],
 };
 
@@ -72,6 +74,8 @@ function checkGuard(guard: Guard): Finding<MessageId> | undefined {
     fate === "dead" &&
     !reaction.acts &&
     !leavesEarly(handler) &&
+    !leavesWorkRunning(handler) &&
+    !hasOtherWork(guard) &&
     !goesOnBelow(guard) &&
     !GOES_ON.test(textOf(handler));
   if (reaction.cleanExits.length > 0) {

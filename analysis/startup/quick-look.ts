@@ -5,10 +5,10 @@ import { memoized } from "../maps.ts";
 import type { SourceText } from "../source-file.ts";
 import { isRuntimeSpecifier } from "../values/value.ts";
 
-const STDIO_TEXT = /Stdio(?:Server)?Transport|serveStdio|\bFastMCP\b|mcp-framework/;
+const STDIO_TEXT = /Stdio(?:Server)?Transport|(?:serve|start)Stdio|\bFastMCP\b|mcp-framework/;
 
 export const HTTP_TEXT =
-  /(?:HTTP|SSE)ServerTransport|createMcpHandler|toNodeHandler|McpModule|@tmcp\/transport-/;
+  /(?:HTTP|SSE)ServerTransport|createMcpHandler|toNodeHandler|McpModule|@tmcp\/transport-|["']mcp-(?:lite|use(?:\/server)?)["']/;
 
 /** Far enough for an entry point, a command, a barrel file and the server. */
 const MAX_IMPORT_HOPS = 4;

@@ -29,6 +29,8 @@ export function startKindOf(call: Ast.CallExpression): StartKind | undefined {
       return receiver && kindOfConnect(receiver, call.arguments[0]);
     case "serveStdio":
       return isFrom(callee, SDK, /^serveStdio$/) ? "stdio" : undefined;
+    case "startStdio":
+      return isFrom(receiver, /^@mastra\/mcp$/, /^MCPServer\.new$/) ? "stdio" : undefined;
     case "start":
       return kindOfFrameworkStart(callee, call.arguments[0]);
     case "listen":

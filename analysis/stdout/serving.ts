@@ -1,4 +1,5 @@
 import { memoized } from "../maps.ts";
+import { callsInProgram } from "../mcp/passed-values.ts";
 import { handlerValuesOf, mayRegister, registrationsOf } from "../mcp/registrations.ts";
 import { handlerFunctionsOf } from "../results/handler-functions.ts";
 import type { SourceFile } from "../source-file.ts";
@@ -19,6 +20,7 @@ import { isCall } from "../syntax/calls.ts";
 import { keyOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { usesOf } from "../values/variables.ts";
 import type { StdioProgram } from "./stdio-program.ts";
 
 /**
@@ -65,7 +67,7 @@ export function servingAt(node: Node, program: StdioProgram, seen = new Set<Node
   seen.add(node);
   const file = fileOf(node);
   const fn = enclosingFunctionOf(node);
-  if (fn && toolsOf(file).has(fn)) return "tool";
+  if (fn && toolsOf(file).has(fn)) return isOnlyForTools(fn) ? "tool" : "likely";
 
   if (fn && followsStart(fn)) return isConditional(node) || program.hasOtherModes ? "likely" : "start";
 
@@ -81,9 +83,27 @@ export function servingAt(node: Node, program: StdioProgram, seen = new Set<Node
   if (isForPeople(fn)) return undefined;
 
   const callers = isCall(fn.parent) ? [fn.parent] : callersOf(fn);
-  if (callers.length === 0)
-    return program.hasOtherModes || isScript(file) || isForOtherProgram(fn, program) ? undefined : "likely";
-  return callers.some((call) => servingAt(call, program, seen)) ? "likely" : undefined;
+  const serves = (call: Node): boolean => !!servingAt(call, program, seen);
+  if (callers.length > 0) return callers.some(serves) ? "likely" : undefined;
+  if (program.hasOtherModes || isScript(file) || isForOtherProgram(fn, program)) return undefined;
+  const elsewhere = callsInProgram(fn);
+  return (elsewhere.length > 0 ? elsewhere.some(serves) : !isInCommandTable(fn)) ? "likely" : undefined;
+}
+
+/** A command that calls a tool's function itself prints through it too. */
+function isOnlyForTools(fn: FunctionNode): boolean {
+  return (
+    isCall(fn.parent) ||
+    callsInProgram(fn).every((call) => {
+      const caller = enclosingFunctionOf(call);
+      return !!caller && toolsOf(fileOf(call)).has(caller);
+    })
+  );
+}
+
+/** As in `const commands = { list, serve }`, in a file that reads the command line. */
+function isInCommandTable(fn: FunctionNode): boolean {
+  return /\bargv\b/.test(fileOf(fn).text) && usesOf(fn).some(({ parent }) => parent.type === "Property");
 }
 
 /** An export that the server never names, such as the sign-in flow of a script that shares its module. */
@@ -91,7 +111,7 @@ function isForOtherProgram(fn: FunctionNode, program: StdioProgram): boolean {
   if (fn.type !== "FunctionDeclaration" || fn.parent.type !== "ExportNamedDeclaration" || !fn.id)
     return false;
   const variable = variableAt(fn.parent, fn.id.name);
-  return !!variable && readsOf(variable).length === 0 && !program.mayUse(fn.id.name);
+  return !!variable && readsOf(variable).length === 0 && !program.mayUse(fileOf(fn).path, fn.id.name);
 }
 
 /** The callback in `connect(…).then(callback)`. */

@@ -1,5 +1,5 @@
-import { basename } from "node:path";
 import { codePattern } from "../code-pattern.ts";
+import { entriesAbove, parsed } from "../importers.ts";
 import { importsOf } from "../imports.ts";
 import { memoized } from "../maps.ts";
 import { dependsOnMcp } from "../mcp/libraries.ts";
@@ -16,15 +16,15 @@ export interface StdioProgram {
   readonly redirects: boolean;
   /** An entry point loads the file. If none does, it may be a script that borrows from the server. */
   readonly loadsFile: boolean;
-  /** Whether another of the server's files may use what the file exports under a name. */
-  mayUse(name: string): boolean;
+  /** Whether another of the server's files may use what one of them exports under a name. */
+  mayUse(exporter: string, name: string): boolean;
 }
 
 const OTHER_MODE = codePattern(
   /\. command \(|["'](?:cleye|citty|clipanion|@oclif\/core)["']|\bargv (?:\[ 2 \] ===|\. includes \()/,
 );
 const FRAMEWORK_HTTP = codePattern(/\b(?:transportType|type) : ["'](?:httpStream|http-stream|sse)["']/);
-const NAMES_STDIO = /Stdio(?:Server)?Transport|serveStdio|["']stdio["']/;
+const NAMES_STDIO = /Stdio(?:Server)?Transport|serveStdio|startStdio|["']stdio["']/;
 const REDIRECT = codePattern(
   /\b(?:console (?:\. log|\[ \w+ \])|stdout \. write|global(?:This)? \. console) =[^=]|\bassign \( console\b|StdioServerTransport \([^(),]+,(?! (?:(?:process \. )?stdout|undefined)\b)/,
 );
@@ -36,8 +36,8 @@ const IMPORTS = codePattern(
 const REQUIRES = codePattern(/\brequire \(/);
 
 /** The modules that a file requires as it loads. Only its tree says which calls are at the top level. */
-function requiredBy({ host, path, text }: SourceText): string[] {
-  const file = REQUIRES.test(text) ? host.load(`./${basename(path)}`, path) : undefined;
+function requiredBy(source: SourceText): string[] {
+  const file = REQUIRES.test(source.text) ? parsed(source) : undefined;
   return (file?.program.body ?? [])
     .filter(({ type }) => type === "VariableDeclaration" || type === "ExpressionStatement")
     .flatMap((statement) => ownNodesOf(statement))
@@ -83,20 +83,6 @@ const programFrom = memoized((entry: SourceText): Program | undefined => {
   };
 });
 
-const ENTRY_NAMES = ["index", "main", "cli", "server", "stdio"];
-
-/** Imports only lead away from a file, so the entry point is looked for by name, up to its package's root. */
-function entriesAbove({ host, path }: SourceText): SourceText[] {
-  const { root } = host.packageFileOf(path, []);
-  const entries: SourceText[] = [];
-  for (let inside = path, prefix = "./"; ; prefix += "../") {
-    entries.push(...ENTRY_NAMES.flatMap((name) => host.peek(prefix + name, path) ?? []));
-    const folder = inside.replace(/[\\/][^\\/]*$/, "");
-    if (folder === inside || folder.length <= root.length) return entries;
-    inside = folder;
-  }
-}
-
 /** The stdio server that loads a file, if there is one. */
 export const stdioProgramOf = memoized((file: SourceText): StdioProgram | undefined => {
   if (!dependsOnMcp(file) && !mayLeadToStdio(file)) return undefined;
@@ -106,15 +92,14 @@ export const stdioProgramOf = memoized((file: SourceText): StdioProgram | undefi
     .filter((program) => program?.paths.has(file.path));
   const programs = [...loading, programFrom(file)].filter((program) => !!program);
   if (programs.length === 0) return undefined;
-  let importers: SourceText[] | undefined;
   return {
     hasOtherModes: programs.some((program) => program.hasOtherModes),
     redirects: programs.some((program) => program.redirects),
     loadsFile: loading.length > 0,
-    mayUse(name) {
-      importers ??= programs
+    mayUse(exporter, name) {
+      const importers = programs
         .flatMap(({ files }) => files)
-        .filter((other) => importsOf(other).some(({ path }) => path === file.path));
+        .filter((other) => importsOf(other).some(({ path }) => path === exporter));
       return importers.length === 0 || importers.some((other) => takesAll(other) || wordsIn(other).has(name));
     },
   };

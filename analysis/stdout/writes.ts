@@ -2,8 +2,10 @@ import type * as Ast from "yuku";
 import type { Edit } from "../check.ts";
 import { codePattern } from "../code-pattern.ts";
 import { appendProperty, insertAt } from "../edits/layout.ts";
+import { importsOf } from "../imports.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
 import { isProcessMember } from "../startup/process.ts";
+import { isRuntimeCopy } from "../startup/quick-look.ts";
 import { isGlobal } from "../syntax/bindings.ts";
 import { importedFrom, rootOf, type Call } from "../syntax/calls.ts";
 import { calleeNameOf, isLiteral, keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
@@ -17,6 +19,8 @@ export interface Write {
   readonly call: Call;
   /** What keeps the text off stdout, where one edit can. */
   readonly edits?: Edit[];
+  /** What it writes may be a protocol message that is built elsewhere, and belongs on stdout. */
+  readonly mayBeMessage?: boolean;
 }
 
 const PRINTS = /^(?:log|info|debug)$/;
@@ -56,13 +60,22 @@ function printAt(call: Ast.CallExpression): Write | undefined {
     return {
       kind: "print",
       call,
+      mayBeMessage: mayBeMessage(call),
       ...(PRINTS.test(name) && { edits: [{ range: rangeOf(callee.property), text: "error" }] }),
     };
   }
   const stream = unwrap(callee.object);
   if (name !== "write" || !isProcessMember(stream, "stdout") || isProtocolMessage(call)) return undefined;
   if (stream.type !== "MemberExpression" || stream.computed) return { kind: "print", call };
-  return { kind: "print", call, edits: [{ range: rangeOf(stream.property), text: "stderr" }] };
+  const edits = [{ range: rangeOf(stream.property), text: "stderr" }];
+  return { kind: "print", call, edits, mayBeMessage: mayBeMessage(call) };
+}
+
+function mayBeMessage(call: Ast.CallExpression): boolean {
+  const [text] = call.arguments;
+  if (!text || /^["'`][^{$]/.test(textOf(text))) return false;
+  const file = fileOf(call);
+  return [file, ...importsOf(file)].some((each) => /jsonrpc/i.test(each.text) && !isRuntimeCopy(each));
 }
 
 /** Some servers write a notification, or a whole transport, by hand. */

@@ -27,6 +27,14 @@ describe("in the server's own file", () => {
     [`async function main() { ${LOG} if (!mcp) return; ${CONNECT} } main();`, "print suggestion"],
     [`function say() { ${LOG} } say(); ${CONNECT}`, "print suggestion"],
     [`db.on("connect", () => { ${LOG} }); ${CONNECT}`, "print suggestion"],
+    [
+      `const note = { jsonrpc: "2.0" }; server.tool("t", () => console.log(JSON.stringify(note))); ${CONNECT}`,
+      "print suggestion",
+    ],
+    [
+      `function list() { ${LOG} } server.tool("t", list); if (once) list(); else ${CONNECT}`,
+      "print suggestion",
+    ],
     [`console.table(rows); ${CONNECT}`, "print"],
     [`import pino from "pino"; const log = pino({ level: "info" }); ${CONNECT}`, "logger"],
     [`import { transports } from "winston"; use(new transports.Console()); ${CONNECT}`, "logger"],
@@ -40,6 +48,7 @@ describe("in the server's own file", () => {
     `${HTTP} function web() { app.listen(1, () => { ${LOG} }); } if (port) web(); else ${CONNECT}`,
     `app.get("/", (req, res) => { ${LOG} }); ${CONNECT}`,
     `program.command("list").action(() => { ${LOG} }); program.action(async () => { ${CONNECT} });`,
+    `function list() { ${LOG} } async function serve() { ${CONNECT} } ({ list, serve })[process.argv[2]]();`,
     `console.log = console.error; ${LOG} ${CONNECT}`,
     `${LOG} await server.connect(new StdioServerTransport(socket, socket));`,
     `const console = makeLogger(); ${LOG} ${CONNECT}`,
@@ -76,7 +85,7 @@ describe("in another file", () => {
     verdicts(code, { name: "src/lib/db.ts", files: { "package.json": manifest(), "src/index.ts": entry } });
 
   test("that the server loads", () => {
-    expect(inProject(`import "./lib/db.js"; ${SERVER} ${CONNECT}`)).toEqual([
+    expect(inProject(`import { open } from "./lib/db.js"; ${SERVER} ${CONNECT}`)).toEqual([
       "print fix",
       "print suggestion",
     ]);
@@ -86,6 +95,11 @@ describe("in another file", () => {
     expect(inProject(`import { open } from "./lib/db.js"; ${HTTP} ${SERVER} ${CONNECT}`)).toEqual([
       "print suggestion",
     ]);
+  });
+
+  test("that only a command calls", () => {
+    const entry = `import { open } from "./lib/db.js"; ${SERVER} if (first) open(); else ${CONNECT}`;
+    expect(inProject(entry, `export function open() { ${LOG} }`)).toEqual([]);
   });
 
   test("that nothing loads, or only a command does", () => {

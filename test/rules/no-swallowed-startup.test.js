@@ -111,6 +111,8 @@ describe("is certain", () => {
     `import { serveStdio } from "@modelcontextprotocol/server/stdio"; try { serveStdio(make); } catch {}`,
     `import { FastMCP } from "fastmcp"; new FastMCP({}).start({ transportType: "stdio" }).catch(console.error);`,
     `import { MCPServer } from "mcp-framework"; new MCPServer().start().catch(console.error);`,
+    `import { MCPServer } from "@mastra/mcp"; new MCPServer({}).startStdio().catch(console.error);`,
+    `import { MCPServer } from "mcp-use"; new MCPServer({}).listen(3000).catch(console.error);`,
     `program.action(async () => { ${CONNECT} }); program.parseAsync().catch(console.error);`,
   ])("%s", (code) => expect(verdicts(code)).toEqual(["swallowed fix"]));
 
@@ -190,13 +192,32 @@ describe("leaves the decision to a person", () => {
     [`${MAIN} process.on("SIGINT", stop).on("unhandledRejection", console.error);`, "listener suggestion"],
   ])("%s", (code, verdict) => expect(verdicts(code)).toEqual([verdict]));
 
-  test("a listener in a module of a server's package, but not in a script or another package", () => {
-    const listen = `process.on("unhandledRejection", console.error);`;
-    const files = { "package.json": { dependencies: { "@modelcontextprotocol/sdk": "1" } } };
-    const count = (code, options) => runCheck("no-swallowed-startup", code, options).findings.length;
-    expect(count(`export function guard() { ${listen} }`, { files })).toBe(1);
-    expect(count(listen, { files })).toBe(0);
-    expect(count(`export function guard() { ${listen} }`)).toBe(0);
+  test("a listener in a module that a server loads, but not in a client's", () => {
+    const code = `export function guard() { process.on("unhandledRejection", console.error); }`;
+    const count = (entry) => {
+      const files = {
+        "package.json": { dependencies: { "@modelcontextprotocol/sdk": "1" } },
+        "index.ts": `import { guard } from "./guard.js"; ${entry}`,
+      };
+      return runCheck("no-swallowed-startup", code, { name: "guard.ts", files }).findings.length;
+    };
+    expect(count(IMPORTS + SERVER)).toBe(1);
+    expect(count(`import { Client } from "@modelcontextprotocol/sdk/client/index.js";`)).toBe(0);
+  });
+
+  test.each([
+    `${MAIN} main().catch((e) => { log(e); journal.flush(); });`,
+    `${MAIN} async function cleanUp() { await save(); } main().catch(() => { cleanUp(); });`,
+    `${MAIN} dashboard.listen(8080); main().catch(console.error);`,
+    `async function main() { dashboard.listen(8080); ${CONNECT} } main().catch(console.error);`,
+    `${HTTP} async function web() { app.listen(1); } web().catch(console.error); bot.login();`,
+  ])("where an exit would end other work: %s", (code) =>
+    expect(verdicts(code).join()).toMatch(/^\w+ suggestion$/),
+  );
+
+  test("in a desktop application", () => {
+    const files = { "package.json": { devDependencies: { electron: "30" } } };
+    expect(verdicts(`${MAIN} main().catch(console.error);`, { files })).toEqual(["swallowed suggestion"]);
   });
 });
 
