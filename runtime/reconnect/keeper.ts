@@ -1,10 +1,11 @@
 // Decides when a connection is lost, and replaces it: once for all who wait, and only when someone needs it.
-import { type Attempt, runIn } from "../attempt.ts";
-import { markConnectionError } from "../connection.ts";
-import { FatalError } from "../errors.ts";
-import { fatal } from "../fatal.ts";
-import { host, now } from "../host.ts";
-import { logReconnect } from "../log.ts";
+import { runIn } from "../call/attempt.ts";
+import type { Attempt } from "../call/call.ts";
+import { markConnectionError } from "../failure/signatures.ts";
+import { FatalError } from "../failure/errors.ts";
+import { fatal } from "../process/fatal.ts";
+import { host, now } from "../process/host.ts";
+import { logReconnect } from "../log/lines.ts";
 import type { ConnectionDriver, DriverClient } from "./drivers.ts";
 import { dropClient, openClient } from "./opening.ts";
 import type { ReconnectOptions } from "./options.ts";
@@ -62,7 +63,7 @@ export function giveUp(keeper: Keeper, cause: unknown): void {
   const { session, driver } = keeper;
   if (session.lost) return;
   const reason = Object.assign(new Error(`${keeper.name} lost its connection`), { cause });
-  session.lost = markConnectionError(reason, "may_have_run");
+  session.lost = markConnectionError(reason);
   session.needsDrop = !driver.inPlace;
   keeper.lostState ??= stateLostWith(session);
 }
@@ -104,7 +105,7 @@ async function replaceSession(keeper: Keeper, attempt: Attempt | undefined): Pro
   } catch (error) {
     backOff(keeper);
     report("failed", error);
-    throw markConnectionError(error, "never_sent");
+    throw markConnectionError(error);
   }
 }
 

@@ -1,5 +1,5 @@
 // Closes the old client and opens the next, each within a time limit.
-import { withTimeLimit } from "../time-limit.ts";
+import { withTimeLimit } from "../process/time-limit.ts";
 import { type DriverClient, nextEvent } from "./drivers.ts";
 import type { Keeper } from "./keeper.ts";
 import { applySettings, isOnce, removeListeners } from "./settings.ts";

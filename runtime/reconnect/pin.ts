@@ -1,6 +1,7 @@
 // Ties a sender to the connection that it began on, and watches the answers to its requests.
-import { type Attempt, onAttemptEnd, runIn } from "../attempt.ts";
-import { now } from "../host.ts";
+import { onAttemptEnd, runIn } from "../call/attempt.ts";
+import type { Attempt } from "../call/call.ts";
+import { now } from "../process/host.ts";
 import { endsConnection } from "./driver-errors.ts";
 import { type Keeper, reportLoss } from "./keeper.ts";
 import { type ClientSession, isAbandoned, OUTSIDE_CALLS, type Sender } from "./session.ts";

@@ -1,6 +1,6 @@
-import { currentAttempt } from "../attempt.ts";
-import { noteReconnect } from "../connection.ts";
-import { logReconnect } from "../log.ts";
+import { currentAttempt } from "../call/attempt.ts";
+import { noteReconnect } from "../call/call.ts";
+import { logReconnect } from "../log/lines.ts";
 import { CONNECTION_DRIVERS, type DriverClient, driverOf, POOL_DRIVERS, type PoolDriver } from "./drivers.ts";
 import { type Keeper, watchClient } from "./keeper.ts";
 import { otherDriver, type ReconnectOptions } from "./options.ts";

@@ -1,7 +1,8 @@
 // Sends each request over the right connection: the one its call began on, or else a working one.
-import { type Attempt, currentAttempt } from "../attempt.ts";
-import { openCalls } from "../call.ts";
-import { noteReconnect } from "../connection.ts";
+import { currentAttempt } from "../call/attempt.ts";
+import type { Attempt } from "../call/call.ts";
+import { openCalls } from "../call/call.ts";
+import { noteReconnect } from "../call/call.ts";
 import { giveUp, type Keeper, reopen } from "./keeper.ts";
 import { type DriverCallback, type Pin, pinHolds, pinTo } from "./pin.ts";
 import { type ClientSession, isAbandoned, mayBeStuck, newSession, OUTSIDE_CALLS } from "./session.ts";

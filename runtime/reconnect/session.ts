@@ -1,5 +1,5 @@
 // One connection's life, from opening to loss, and what is going on in it.
-import type { Attempt } from "../attempt.ts";
+import type { Attempt } from "../call/call.ts";
 import type { DriverClient } from "./drivers.ts";
 
 /** Whoever sends a request: one run of a handler, or the code outside all tool calls. */

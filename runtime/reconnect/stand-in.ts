@@ -1,5 +1,5 @@
 // The object that the author holds. It passes everything on to whichever client is current.
-import { currentAttempt } from "../attempt.ts";
+import { currentAttempt } from "../call/attempt.ts";
 import { nextEvent } from "./drivers.ts";
 import { abandonFirstConnect, type Keeper } from "./keeper.ts";
 import { dropClient, wakeClient } from "./opening.ts";

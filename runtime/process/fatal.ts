@@ -1,0 +1,51 @@
+// Stopping the process loudly.
+import { currentAttempt } from "../call/attempt.ts";
+import { openCalls, type Call } from "../call/call.ts";
+import { interruptCall } from "../call/ending.ts";
+import { diagnose } from "../failure/classify.ts";
+import type { Diagnosis } from "../failure/diagnosis.ts";
+import { FatalError } from "../failure/errors.ts";
+import { logUncaught } from "../log/lines.ts";
+import { shared } from "../shared.ts";
+import { later, now, ownProcess } from "./host.ts";
+
+/** Time for replies to leave: a short while for those over HTTP, longer for a full stdout. */
+const EXIT_GRACE_MS = 50;
+const EXIT_LIMIT_MS = 2000;
+
+export const processState = shared("process", () => ({
+  watched: false,
+  /** Why the process is on its way out. */
+  stopping: undefined as Diagnosis | undefined,
+  /** Whether the listeners for an uncaught exception are running. */
+  inCrash: false,
+}));
+
+/** Answers the calls in flight, logs one line with the reason, and exits 1. */
+export function fatal(error: unknown): never {
+  stopProcess(error, currentAttempt()?.call);
+  // A throw from a listener for uncaught exceptions would end the process before the replies have left.
+  if (processState.inCrash) return undefined as never;
+  throw new FatalError("The server is stopping", { cause: error });
+}
+
+/** Returns only if there are replies to wait for, or no process to end. */
+export function stopProcess(error: unknown, call: Call | undefined): void {
+  const process = ownProcess;
+  if (processState.stopping) return;
+  if (!process?.exit) return logUncaught("fatal", call, error);
+
+  const hadCalls = openCalls.size > 0;
+  const reason: Diagnosis = { ...diagnose(error), kind: "fatal", shown: "" };
+  processState.stopping = reason;
+  process.exitCode = 1;
+  openCalls.forEach((open) => interruptCall(open, reason));
+  logUncaught("fatal", call, error);
+
+  const giveUpAt = now() + EXIT_LIMIT_MS;
+  const exitWhenSent = (mustWait: boolean): void => {
+    const waits = (mustWait || process.stdout?.writableLength) && now() < giveUpAt;
+    if (!waits || !later(() => exitWhenSent(false), EXIT_GRACE_MS, true)) process.exit(1);
+  };
+  exitWhenSent(hadCalls);
+}

@@ -1,0 +1,62 @@
+// Under stdio, stdout belongs to the protocol.
+import type { ServerSettings } from "../call/call.ts";
+import { dig, type Fields } from "../fields.ts";
+import { stdioState } from "../log/sinks.ts";
+import { guarded, writeToStderr } from "../log/stderr.ts";
+import { operatorSettings } from "../process/environment.ts";
+import { builtin, host, later, ownProcess } from "../process/host.ts";
+
+const originalConsole: Fields = { ...host.console };
+
+export function usesProcessStdio(transport: unknown): boolean {
+  // SDK v2's `serveStdio` connects the server to a channel over the real transport.
+  const stream = dig(transport, "_stdout") ?? dig(transport, "_wire", "_stdout");
+  return stream !== undefined && stream === ownProcess?.stdout;
+}
+
+/** Sends all other output to stderr, `console.log` included. */
+export function claimStdout(server: ServerSettings): void {
+  const stdout = ownProcess?.stdout;
+  if (stdioState.server || !stdout) return;
+  stdioState.server = server;
+  operatorSettings(true);
+
+  const write = stdout.write.bind(stdout);
+  let midMessage = false;
+  stdout.write = (chunk, ...rest) => {
+    if (stdioState.sending) return write(chunk, ...rest);
+    const text = typeof chunk === "string" ? chunk : `${host.Buffer?.from(chunk)}`;
+    // A message's newline may come in a write of its own.
+    const passes = isProtocolMessage(text) || (midMessage && /^\r?\n$/.test(text));
+    midMessage = passes && !text.endsWith("\n");
+    if (passes) return write(chunk, ...rest);
+    guarded(() => writeToStderr(text));
+    const done = rest.find((argument) => typeof argument === "function");
+    if (done) later(done as () => void, 0, true);
+    return true;
+  };
+
+  // On Bun and Deno, the console does not write through the stream. One that the author has replaced stays.
+  if (!host.Bun && !host.Deno) return;
+  const { Console } = builtin<{ Console: new (stream: object) => Fields }>("node:console") ?? {};
+  const routed = Console && new Console(stdout);
+  for (const name of [
+    "log",
+    "info",
+    "debug",
+    "dir",
+    "table",
+    "count",
+    "group",
+    "time",
+    "timeLog",
+    "timeEnd",
+  ]) {
+    if (routed && host.console[name] === originalConsole[name]) host.console[name] = routed[name];
+  }
+}
+
+/** Some servers write a notification by hand, and some transports write later than `send`. */
+function isProtocolMessage(text: string): boolean {
+  return /^(?:\{(?!\n)|Content-Length:)/.test(text) && /"jsonrpc": ?"2\.0"|\r\n\r\n/.test(text);
+}

@@ -1,0 +1,91 @@
+// Following each call's own requests. Node announces them on its diagnostics channels, so nothing is patched.
+import { currentAttempt } from "../call/attempt.ts";
+import type { Attempt } from "../call/call.ts";
+import { kindOfResponse } from "../failure/responses.ts";
+import { dig, safely, textAt } from "../fields.ts";
+import { builtin, now } from "../process/host.ts";
+import { shared } from "../shared.ts";
+import type { UpstreamRequest } from "./record.ts";
+
+interface ChannelMessage {
+  /** undici's has an `origin`, and node:http's a `host`. */
+  request: { method: string; path: string; origin?: unknown; host?: string };
+  response?: { statusCode: number };
+  error?: unknown;
+}
+
+const MAX_KEPT_REQUESTS = 100;
+
+export function beginRequest(
+  attempt: Attempt | undefined,
+  method: string,
+  host: string,
+  path?: string,
+): UpstreamRequest | undefined {
+  if (!attempt || attempt.ended) return undefined;
+  const record = (attempt.call.upstream ??= { sent: 0, failed: 0, requests: [] });
+  const repeats = (other: UpstreamRequest): boolean =>
+    !!other.failed && other.attempt === attempt && other.host === host && other.path === path;
+  const isRepeat = record.failed > 0 && path !== undefined && record.requests.some(repeats);
+  const request = { record, attempt, method, host, path, isRepeat };
+  record.sent++;
+  if (record.requests.push(request) > MAX_KEPT_REQUESTS) record.requests.shift();
+  return request;
+}
+
+/** With `error`, the request got no answer, or only a part of one. */
+export function endRequest(request: UpstreamRequest | undefined, error?: unknown): void {
+  if (!request || request.failed) return;
+  const { record, status } = request;
+  request.endedAt = now();
+  request.error = error;
+  record.lastEnded = request;
+  if (!error && !(status && status >= 400 && kindOfResponse(status, dig(request.response, "headers"))))
+    return;
+  request.failed = true;
+  record.failed++;
+  record.lastFailed = request;
+}
+
+export function watchRequests(): void {
+  shared("requests", () => safely(subscribeToRequests) ?? true);
+}
+
+function subscribeToRequests(): void {
+  const channels = builtin<{ subscribe(name: string, listener: (message: ChannelMessage) => void): void }>(
+    "node:diagnostics_channel",
+  );
+  // Tied to its call when it is made, because a kept connection answers in the context of whoever opened it.
+  const known = new WeakMap<object, UpstreamRequest>();
+
+  function onStart({ request: outgoing }: ChannelMessage): void {
+    const attempt = currentAttempt();
+    if (!attempt || known.has(outgoing)) return;
+    const host = outgoing.host ?? String(outgoing.origin).replace(/^\w+:\/\/|:\d+\/?$|\/$/g, "");
+    const request = beginRequest(attempt, outgoing.method, host, outgoing.path);
+    if (request) known.set(outgoing, Object.assign(request, { outgoing }));
+  }
+  function onResponse({ request: outgoing, response }: ChannelMessage): void {
+    const request = known.get(outgoing);
+    if (request && response && response.statusCode >= 200)
+      endRequest(Object.assign(request, { response, status: response.statusCode }));
+  }
+  function onError({ request: outgoing, error }: ChannelMessage): void {
+    const request = known.get(outgoing);
+    // A handler may drop a body that it does not need.
+    if (!request?.status || textAt(error, "name") !== "AbortError") endRequest(request, error);
+  }
+
+  for (const [name, listener] of Object.entries({
+    "undici:request:create": onStart,
+    "undici:request:headers": onResponse,
+    "undici:request:error": onError,
+    "http.client.request.created": onStart,
+    "http.client.request.start": onStart,
+    "http.client.response.finish": onResponse,
+    "http.client.request.error": onError,
+  })) {
+    // Node takes a throw from a subscriber for an uncaught exception.
+    channels?.subscribe(name, (message) => safely(() => listener(message)));
+  }
+}
