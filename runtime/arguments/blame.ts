@@ -67,9 +67,10 @@ export function blameArguments(call: Call, diagnosis: Diagnosis): Diagnosis {
   if (unparsable) return blame([paramAt(call, unparsable, "valid JSON")]);
 
   // A handler uses zod on a service's answers too, so each issue must be borne out by the arguments.
-  const params = issuesOf(source)?.map((issue) => paramBehind(call, issue));
-  if (params?.every(Boolean)) return blame(params as ParamProblem[]);
-  return params && call.upstream ? { ...diagnosis, kind: "internal" } : diagnosis;
+  const issues = issuesOf(source) ?? [];
+  const params = issues.map((issue) => paramBehind(call, issue));
+  if (params.length > 0 && params.every(Boolean)) return blame(params as ParamProblem[]);
+  return issues.every((issue) => mayBeOmitted(call, issue)) ? diagnosis : { ...diagnosis, kind: "internal" };
 }
 
 /** Compares the arguments with the tool's schema, and notes undeclared names for the log. */
@@ -103,6 +104,14 @@ function paramBehind(call: Call, issue: Fields): ParamProblem | undefined {
   const found = issue["code"] === "invalid_type" && /received (\w+)$/.exec(`${issue["message"]}`)?.[1];
   if (keys.length === 0 || value === undefined || (found && found !== typeName(value))) return undefined;
   return safely(() => paramAt(call, keys.reduce(joinPath, ""), `a valid value (${issue["message"]})`));
+}
+
+/** A tool with several actions lists as optional what only one of them needs. */
+function mayBeOmitted({ args, definition }: Call, issue: Fields): boolean {
+  const name = `${dig(issue, "path", 0)}`;
+  return (
+    dig(args, name) === undefined && (!definition || !!dig(definition, "inputSchema", "properties", name))
+  );
 }
 
 function paramAt(call: Call, path: string, expected: string): ParamProblem {

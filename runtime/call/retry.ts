@@ -19,9 +19,8 @@ const spentRetries = shared("spentRetries", () => new Map<string, number>());
 
 /** For a call that is about to run: its arguments as they are now, or undefined if it may not be retried. */
 export function prepareForRetries(call: Call, args: unknown): string | undefined {
-  if (retriesAllowed(call) === 0) return undefined;
   if (spentRetries.size > 0) spendRetries(call, -0.1);
-  return fingerprintOf(args);
+  return retriesAllowed(call) > 0 ? fingerprintOf(args) : undefined;
 }
 
 /** Changes when a handler changes its arguments, as by `ids.shift()`. A retry would then do half the job. */

@@ -124,5 +124,7 @@ function responseReason(error: Fields, message: string): string {
 }
 
 function messageOf(error: Fields): string {
-  return textAt(error, "message")?.trim() ?? "";
+  // zod's own message is a dump of its issues.
+  const issues = issuesOf(error)?.map(({ path, message }) => `${[path].flat().join(".")}: ${message}`);
+  return issues ? `Validation failed. ${issues.join("; ")}` : (textAt(error, "message")?.trim() ?? "");
 }

@@ -20,7 +20,7 @@ export function errorBehind(call: Call, { threw, value }: Settled): { error: unk
   const failedText = call.attempt?.failedText;
   const caught = failedText && failedText.text === value ? failedText : caughtBehind(value);
   if (caught || !(dig(value, "isError") === true || call.lostState)) return caught;
-  return { error: textOfResult(value) || "Returned an error with no text" };
+  return { error: textOfResult(value) || "The tool failed, and gave no reason." };
 }
 
 /** The error's own fields speak first, then the call's requests and arguments. The author has the last word. */

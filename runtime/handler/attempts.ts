@@ -69,7 +69,7 @@ export async function runAttempts(
       const diagnosis = judgeFailure(call, failed.error);
       if (diagnosis.kind === "fatal") stopProcess(failed.error, call);
       if (attempt.ended === "finished") await runReconnectHook(call, diagnosis, startedAt);
-      const canRepeat = attempt.ended === "finished" && argsAtStart && argsAtStart === fingerprintOf(args);
+      const canRepeat = attempt.ended === "finished" && (!argsAtStart || argsAtStart === fingerprintOf(args));
       const delay = canRepeat ? guarded(() => retryDelay(call, diagnosis, startedAt)) : undefined;
       if (delay === undefined || !(await pause(delay)))
         return returnOrThrow(call, failCall(call, diagnosis, settled), settled);

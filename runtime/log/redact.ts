@@ -14,7 +14,7 @@ export const REDACTED = "[redacted]";
 /** How the names of secrets end. Not every token is one: it may be a coin, or a place in a list. */
 const SECRET_NAME =
   "pass(?:word|wd|phrase|code)|pwd|secret|credentials?|authorization|cookies?|mnemonic|seed[-_]?phrase|" +
-  "(?:access|refresh|auth|api|bearer|session|bot|id)[-_]?token|(?<![a-z\\d_])token|" +
+  "(?<!(?:page|next|continuation|pagination|from|to|base|quote|(?:in|out)put|sell|buy)[-_]?)token|" +
   "(?:api|access|private|secret|account|auth|master|signing|encryption|license|subscription|ssh)[-_]?key";
 const SECRET_KEY = new RegExp(
   `(?:${SECRET_NAME}|(?:^|[-_])(?:auth|pass|jwt)|^(?:otp|pin))$|(?:password|secret|(?:api|private)[-_]?key)(?!.{0,20}(?:name|arn|type|length|policy|provider)s?$)`,
@@ -41,7 +41,7 @@ const SECRET_PATTERNS = [
   new RegExp(`((?:${SECRET_NAME})=)(?![=>])[^\\s&,;"'\\\\]+`, "gi"),
   // Any other value only if it is no word and no code, as `expired` and `getToken()` are.
   new RegExp(
-    `((?:${SECRET_NAME})(?: {0,8}(?:=>|[:=]) {1,8}|(?<=--[\\w-]{1,40}) ))(?=\\w[\\w.]{0,64}(?:\\d|[-+/@!#$%*]\\w))[^\\s&,;"'\\\\()]{6,4096}(?=[\\s&,;"'\\\\)]|$)`,
+    `((?:${SECRET_NAME})(?: {0,8}(?:=> |:|= ) {0,8}|(?<=--[\\w-]{1,40}) ))(?=\\w[\\w.]{0,64}(?:\\d|[-+/@!#$%*]\\w))[^\\s&,;"'\\\\()]{6,4096}(?=[\\s&,;"'\\\\)]|$)`,
     "gi",
   ),
 ];

@@ -11,7 +11,7 @@ const SECRET_VARIABLE = /(?:token|_(?:key|pat|auth)|webhook(?:_url)?)(?:s|_?\d+)
 const HARMLESS_VARIABLE = /^(?:OLD)?PWD$|(?:PARTITION|SORT|CACHE|SPACE|PROJECT)_KEYS?$/i;
 /** Too short, a count, a flag or a file's path. One key in 64 starts as a path does, but has more capitals. */
 const HARMLESS_VALUE =
-  /^(?:.{0,5}|\d{6,7}|(?:en|dis)abled|password|(?![^.]*(?:[A-Z][^.]*){6}$)[~.]?\/[\w./ -]+|[A-Z]:\\.*)$/;
+  /^(?:.{0,5}|\d{6,7}|(?:en|dis)abled|password|Bearer|(?![^.]*(?:[A-Z][^.]*){6}$)[~.]?\/[\w./ -]+|[A-Z]:\\.*)$/;
 
 const processSecrets = refreshed(() => {
   // `--api-key=abc` and `--api-key abc` count as the variable `__api_key` would.

@@ -32,13 +32,13 @@ export function failCall(call: Call, diagnosis: Diagnosis, settled?: Settled): F
 function composeReply(call: Call, diagnosis: Diagnosis, settled: Settled | undefined): Failure {
   const own = settled && !settled.threw ? asResult(settled.value) : {};
   const blocks = [own["content"] ?? []].flat().filter((block) => !isMalformedBlock(block));
-  const hasOwnWords = !blocks.every(isBlankBlock);
-  if (!hasOwnWords) blocks.splice(0, Infinity, ...wordsOfError(call, diagnosis, settled).map(textBlock));
-
-  const result: Fields = { ...own, content: blocks, isError: true };
   const data = own["structuredContent"];
   const dataMoves = data !== undefined && !fitsOutputSchema(call, data);
-  if (dataMoves || (data !== undefined && !hasOwnWords)) blocks.push(textBlock(JSON.stringify(data)));
+  if (dataMoves || (data !== undefined && blocks.length === 0)) blocks.push(textBlock(JSON.stringify(data)));
+  const hasOwnWords = !blocks.every(isBlankBlock);
+  if (!hasOwnWords) blocks.push(...wordsOfError(call, diagnosis, settled).map(textBlock));
+
+  const result: Fields = { ...own, content: blocks, isError: true };
   if (dataMoves) delete result["structuredContent"];
   if (typeName(own["_meta"]) !== "object") delete result["_meta"];
 
@@ -52,7 +52,7 @@ function composeReply(call: Call, diagnosis: Diagnosis, settled: Settled | undef
 
 /** Frameworks also take a string, one block, or plain data. */
 function asResult(value: unknown): Fields {
-  if (!isObject(value)) return { content: [textBlock(String(value ?? ""))] };
+  if (!isObject(value)) return { content: value ? [textBlock(String(value))] : [] };
   const { content, structuredContent, isError: _, ...rest } = value;
   if (typeof content === "string") return { ...value, content: [textBlock(content)] };
   if (content !== undefined || structuredContent !== undefined) return value;

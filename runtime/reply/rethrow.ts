@@ -2,7 +2,7 @@
 import { optionOf, type Call } from "../call/call.ts";
 import type { Failure } from "../failure/diagnosis.ts";
 import { textOfResult, type Settled } from "../failure/judge.ts";
-import { safely } from "../fields.ts";
+import { dig, safely } from "../fields.ts";
 import { REDACTED, redactData } from "../log/redact.ts";
 import { secretsOf } from "../log/secrets.ts";
 
@@ -24,7 +24,7 @@ function errorSaying(call: Call, text: string, thrown: Error): Error {
   const copied = safely(() => redactData({ ...thrown }, secretsOf(call)) as object);
   if (thrown.message === text && copied && !JSON.stringify(copied).includes(REDACTED)) return thrown;
   // A DOMException's `name` and `code` are getters that work on no other object.
-  const fields = { code: undefined, ...copied, name: thrown.name, message: text };
+  const fields = { code: dig(thrown, "code"), ...copied, name: thrown.name, message: text };
   const error = Object.defineProperties(new Error(text), Object.getOwnPropertyDescriptors(fields));
   return Object.setPrototypeOf(error, Object.getPrototypeOf(thrown));
 }

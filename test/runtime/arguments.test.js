@@ -2,7 +2,7 @@ import { describe, expect, test, vi } from "vitest";
 import { z as z4 } from "zod";
 import { z as z3 } from "zod3";
 import { harden, InvalidArgumentError } from "../../runtime/index.ts";
-import { nearMiss } from "../../runtime/near-miss.ts";
+import { nearMiss } from "../../runtime/arguments/near-miss.ts";
 import { captureLog, serveDispatcher, serveTool, text, throwing } from "./in-memory.js";
 
 const ok = () => text("ok");
@@ -30,7 +30,7 @@ describe.each([
   test.each([
     [{}, "`path`: expected string, got nothing."],
     [{ path: 7, count: "5" }, "`path`: expected string, got number 7."],
-    [{ path: "a" }, /`path`: expected a valid value \(.*3 char.*\), got string "a"/],
+    [{ path: "a" }, /3 char.*\n.*\n- `path`: expected a valid value, got string "a"/],
     [{ path: "abc", sort: "date" }, '`sort`: expected one of "name", "size", got string "date".'],
     [{ path: "abc", key: true }, "`key`: expected string or number, got boolean true."],
     [{ path: "abc", edits: [{ oldText: "a" }, {}] }, "`edits[1].oldText`: expected string, got nothing."],
@@ -44,7 +44,6 @@ describe.each([
     const { text, line } = await (await serveTool(handler, { config: { inputSchema } })).call(args);
     expect(text).toMatch(explanation);
     expect(line).toMatchObject({
-      args,
       attempts: 0,
       error: { kind: "invalid_argument", params: [expect.anything()] },
     });
@@ -54,8 +53,8 @@ describe.each([
   test("a handler's own parse of its arguments is blamed on them", async () => {
     const schema = z.object({ id: z.number().int(), limit: z.number().max(50).optional() });
     const { call } = await serveDispatcher(toolOf(ORDER), (args) => schema.parse(args));
-    expect((await call({ id: "7" })).text).toBe(
-      'Invalid arguments:\n- `id`: expected integer, got string "7".',
+    expect((await call({ id: "7" })).text).toMatch(
+      /^Validation failed\. id: .*\nInvalid arguments:\n- `id`: expected integer, got string "7"\.$/,
     );
     expect((await call({ id: 1.5 })).text).toContain("`id`: expected integer, got number 1.5.");
     expect((await call({ id: 7, limit: 99 })).text).toMatch(/`limit`: .*50.*got number 99/);
@@ -67,7 +66,7 @@ describe.each([
       const schema = z.object({ id: z.number(), total: z.number(), limit: z.number().optional() });
       const { call } = await serveDispatcher(toolOf(ORDER), () => schema.parse(reply));
       const { text, line } = await call({ id: 7 });
-      expect([line.error.kind, text]).toEqual(["internal", expect.stringContaining("not at fault")]);
+      expect([line.error.kind, text]).toEqual(["internal", expect.not.stringContaining("Invalid arguments")]);
     },
   );
 
@@ -112,7 +111,7 @@ test("an argument that is not JSON is named, and an upstream reply that is not i
     ({ filter }) => JSON.parse(filter) && JSON.parse("404 page not found"),
   );
   expect((await call({ table: "orders", filter: "{a:1}" })).text).toBe(
-    'Invalid arguments:\n- `filter`: expected valid JSON (there is a mistake at position 1), got string "{a:1}".',
+    'Invalid arguments:\n- `filter`: expected valid JSON, got string "{a:1}".',
   );
   expect((await call({ since: "2026-01-01", filter: "{}" })).line.error.kind).toBe("internal");
 });
@@ -131,6 +130,11 @@ describe("a low-level server", () => {
       { ...ORDER, patternProperties: { "^limit\\d$": {} }, additionalProperties: false },
       { id: 7, limit2: 1 },
     ],
+    ...["if", "dependentSchemas", "unevaluatedProperties", "allOf", "laterKeyword"].map((keyword) => [
+      `a near miss where ${keyword} may allow it`,
+      { ...ORDER, [keyword]: {} },
+      { id: 7, limits: 1 },
+    ]),
     ["a missing nested field", objectOf({ order: ORDER }), { order: {} }],
     ["a malformed schema", { type: "object", properties: { id: { anyOf: 3 } }, required: true }, { id: 7 }],
     ["a schema that refers to itself", objectOf({ id: { anyOf: [{ $ref: "#/properties/id" }] } }), { id: 7 }],
@@ -170,6 +174,25 @@ describe("a low-level server", () => {
   });
 
   test.each([
+    ["an empty cursor", (cursor) => (cursor === undefined ? "" : undefined)],
+    ["25 pages", (cursor = "0") => (cursor === "24" ? undefined : `${Number(cursor) + 1}`)],
+  ])("has its whole list read, through %s", async (_case, next) => {
+    const list = ({ params: { cursor } }) =>
+      next(cursor) === undefined ? { tools: toolOf(ORDER) } : { tools: [], nextCursor: next(cursor) };
+    expect((await (await serveDispatcher(list, ok)).call({})).text).toContain("`id`: expected integer");
+  });
+
+  test("names the arguments that a failed call could have sent", async () => {
+    const tools = toolOf(objectOf({ sql: { type: "string" } }));
+    const { call } = await serveDispatcher(tools, throwing(new Error("The query is undefined")));
+    expect((await call({})).text).toBe(
+      "The query is undefined\nThis call had no arguments. The tool takes `sql`.",
+    );
+    expect((await call({ sql: "" })).text).toBe("The query is undefined");
+  });
+
+  test.each([
+    ["never ends", () => ({ tools: [], nextCursor: `${Math.random()}` })],
     ["throws", throwing(new Error("No list"))],
     ["hangs", () => new Promise(() => {})],
   ])("still runs its tools if listing them %s", async (_case, list) => {
@@ -206,6 +229,14 @@ test.each([
   ["is", "id", false],
   ["after", "before", false],
   ["name", "page", false],
+  ["start_dtae", "startDate", true],
+  ["min_amount", "max_amount", false],
+  ["address2", "address1", false],
+  ["excludePatterns", "includePatterns", false],
+  ["unarchived", "archived", false],
+  ["startX", "startY", false],
+  ["data", "date", false],
+  ["match", "batch", false],
 ])("%s as a near miss of %s is %s", (given, declared, expected) => {
   expect(nearMiss(given, declared)).toBe(expected);
 });

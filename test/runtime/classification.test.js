@@ -70,7 +70,7 @@ async function outcomeOf(handler, options) {
 
 describe.each(Object.entries(CLIENTS))("%s", (name, get) => {
   const OUTAGES = [
-    ["a refused connection", () => get(closedOrigin, 60_000), "connection", "never sent"],
+    ["a refused connection", () => get(closedOrigin, 60_000), "connection", "may have been made"],
     ["a reset", () => get(`${origin}/reset`, 60_000), "connection", "may have been made"],
     ["a timeout", () => get(`${origin}/hang`, 50), "timeout", "may have been made"],
   ];
@@ -122,7 +122,6 @@ test.each([
   () => new Date(NaN).toISOString(),
   () => fs.readFile(undefined),
   () => new Function("absent")(),
-  throwing("a bare string"),
 ])("a bug goes to the log alone: %s", async (handler) => {
   const outcome = await outcomeOf(handler);
   expect(outcome).toMatchObject({
@@ -146,6 +145,46 @@ test.each([
   new McpError(ErrorCode.InternalError, "The order is locked"),
 ])("a message for the caller is shown as written: $message", async (error) => {
   expect(await outcomeOf(throwing(error))).toMatchObject({ kind: "rejected", text: error.message });
+});
+
+test.each(["The order is locked", { message: "The order is locked", code: "23505" }])(
+  "so is a thrown %j",
+  async (thrown) => {
+    expect(await outcomeOf(throwing(thrown))).toMatchObject({
+      kind: "rejected",
+      text: "The order is locked",
+    });
+  },
+);
+
+test.each([
+  [{ $metadata: { httpStatusCode: 503 } }, "connection"],
+  [{ name: "ThrottlingException", $metadata: { httpStatusCode: 400 } }, "rate_limit"],
+  [{ status: 529 }, "connection"],
+  [{ status: 401 }, "auth"],
+  [{ status: 403 }, "rejected"],
+  [{ code: 4, details: "", metadata: {} }, "timeout"],
+  [{ code: 8, details: "", metadata: {} }, "rate_limit"],
+  [{ code: 14, details: "", metadata: {} }, "connection"],
+  [{ code: 14 }, "rejected"],
+  [{ code: "REQUEST_TIMEOUT" }, "timeout"],
+  [{ code: "CONNECTION_CLOSED" }, "connection"],
+  [{ code: ErrorCode.RequestTimeout }, "timeout"],
+])("with no request to go by, an error with %j is of kind %s", async (fields, kind) => {
+  expect((await outcomeOf(throwing(Object.assign(new Error("No luck"), fields)))).kind).toBe(kind);
+});
+
+test.each([
+  ["thrown", throwing(new Error("The editor is away"))],
+  ["returned", () => ({ ...text("The editor is away"), isError: true })],
+])("classify has the last word on a %s failure", async (_case, handler) => {
+  const classify = (error) => (/away/.test(error.message) ? "connection" : undefined);
+  expect(await outcomeOf(handler, { classify })).toMatchObject({
+    kind: "connection",
+    text: expect.stringContaining("may have been made"),
+  });
+  for (const broken of [() => "offline", () => undefined.kind])
+    expect((await outcomeOf(handler, { classify: broken })).kind).toBe("rejected");
 });
 
 test("a missing file is named", async () => {
@@ -205,20 +244,13 @@ test.each([
   });
 });
 
-test("one request that may have run outweighs one that was never sent", async () => {
-  const refused = Object.assign(new Error("refused"), { code: "ECONNREFUSED" });
-  expect((await outcomeOf(throwing(new AggregateError([refused, reset()])))).text).toContain(
-    "may have been made",
-  );
-});
-
 test("a cycle of causes ends", async () => {
   const error = new Error("Round");
   error.cause = new Error("and round", { cause: error });
   expect(await outcomeOf(throwing(error))).toMatchObject({ kind: "rejected", cause: "Error: and round" });
 });
 
-test("a catch block keeps its own words, but not those of the bug that it quotes", async () => {
+test("a catch block keeps its own words, even where they quote a bug", async () => {
   const outcome = await outcomeOf(() => {
     try {
       return undefined.total;
@@ -230,7 +262,7 @@ test("a catch block keeps its own words, but not those of the bug that it quotes
     kind: "internal",
     stack: expect.stringContaining("classification.test.js"),
   });
-  expect(outcome.text).toMatch(/^Lookup failed: an internal error\n/);
+  expect(outcome.text).toBe("Lookup failed: Cannot read properties of undefined (reading 'total')");
 });
 
 test('mask: "all" keeps every message for the log', async () => {

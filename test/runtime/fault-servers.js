@@ -32,7 +32,13 @@ export async function startFaultServer(project, { entry, mode, modern = false, e
   let stderr = "";
   if (mode === "stdio") {
     const Transport = modern ? V2StdioTransport : StdioClientTransport;
-    transport = new Transport({ command: process.execPath, args, cwd: project, env, stderr: "pipe" });
+    transport = new Transport({
+      command: process.execPath,
+      args,
+      cwd: project,
+      env: { MCP_HARDEN_LOG: "stderr", ...env },
+      stderr: "pipe",
+    });
     transport.stderr.setEncoding("utf8").on("data", (chunk) => (stderr += chunk));
   } else {
     http = await startHttpServer(project, args, { env });

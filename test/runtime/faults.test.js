@@ -16,11 +16,11 @@ const CELLS = [
 
 const INTERNAL = /internal error.*may have been made.*under the id \w{6}\.$/;
 const FAILURES = [
-  ["throws_error", "rejected", /^No such order in postgres:\/\/\[redacted\]@db\.internal\/orders$/],
+  ["throws_error", "rejected", /^No such order in postgres:\/\/app:\[redacted\]@db\.internal\/orders$/],
   ["throws_null", "internal", INTERNAL],
   ["throws_object", "internal", INTERNAL],
   ["throws_empty", "internal", INTERNAL],
-  ["throws_aggregate", "connection", /ECONNREFUSED \[address\]\n.*never sent/],
+  ["throws_aggregate", "connection", /ECONNREFUSED \[address\]\n.*may have been made/],
   ["has_bug", "internal", /^The tool failed with an internal error/],
   ["returns_nothing", "internal", INTERNAL],
   ["returns_string", "internal", INTERNAL],
@@ -61,7 +61,7 @@ describe.each(CELLS)("migrated $entry on SDK $sdk over $mode", ({ alias, ...cell
     expect(events("tool_call")).toHaveLength(callCount);
     const line = events("tool_call").at(-1);
     expect(line).toMatchObject({ server: "faults", tool });
-    expect(line.args).toEqual(args);
+    expect(Object.keys(line.args)).toEqual(Object.keys(args));
     expect(server.stderr() + JSON.stringify(reply)).not.toContain("hunter2pass");
     return { reply, line };
   }
@@ -75,10 +75,7 @@ describe.each(CELLS)("migrated $entry on SDK $sdk over $mode", ({ alias, ...cell
 
   test.each(FAILURES)("%s is a failure of kind %s", async (tool, kind, text) => {
     const { reply, line } = await call(tool);
-    expect(reply).toMatchObject({
-      isError: true,
-      content: [{ type: "text", text: expect.stringMatching(text) }],
-    });
+    expect([reply.isError, textOf(reply)]).toEqual([true, expect.stringMatching(text)]);
     expect(line).toMatchObject({ outcome: "failed", attempts: 1, error: { kind } });
   });
 
@@ -133,6 +130,25 @@ describe.each(CELLS)("migrated $entry on SDK $sdk over $mode", ({ alias, ...cell
     });
   }
 
+  test("a rejection that a read leaves behind is logged against its call", async () => {
+    const { line } = await call("leaves_rejection");
+    await vi.waitUntil(() => events("stray_error").length > 0, PATIENCE);
+    expect(events("stray_error")).toMatchObject([
+      { id: line.id, tool: line.tool, error: { message: "Audit failed" } },
+    ]);
+  });
+
+  test("one that any other tool leaves behind is fatal, and names the tool", async () => {
+    const doomed = await startFaultServer(migratedProject(alias), cell);
+    onTestFinished(doomed.stop);
+    doomed.call("loses_write", { id: 7 }).catch(() => {});
+    const fatal = await vi.waitUntil(
+      () => logLines(doomed.stderr()).find(({ event }) => event === "fatal"),
+      PATIENCE,
+    );
+    expect(fatal).toMatchObject({ tool: "loses_write", error: { message: "The disk is full" } });
+  });
+
   if (cell.mode !== "stdio") return;
 
   test("a result that would disconnect the client is a failure", async () => {
@@ -142,14 +158,6 @@ describe.each(CELLS)("migrated $entry on SDK $sdk over $mode", ({ alias, ...cell
   test("output to stdout goes to stderr", async () => {
     expect(textOf((await call("prints")).reply)).toBe("printed");
     expect(server.stderr()).toContain("50%");
-  });
-
-  test("a rejection left behind is logged against its call", async () => {
-    const { line } = await call("leaves_rejection");
-    await vi.waitUntil(() => events("stray_error").length > 0, PATIENCE);
-    expect(events("stray_error")).toMatchObject([
-      { id: line.id, tool: line.tool, error: { message: "Audit failed" } },
-    ]);
   });
 
   test("any other uncaught error answers the call and is fatal", async () => {

@@ -4,11 +4,14 @@ import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { onTestFinished, vi } from "vitest";
+import { beforeEach, onTestFinished, vi } from "vitest";
 import { harden, hardenServer } from "../../runtime/index.ts";
 import { logLines, textOf } from "../support/stdio-server.js";
 
 export const INFO = { name: "test", version: "1.0.0" };
+// Retries are budgeted by the server's name, so each test has a name of its own.
+let tests = 0;
+beforeEach(() => void (INFO.name = `test-${++tests}`));
 
 export const text = (text) => ({ content: [{ type: "text", text }] });
 export const reset = () => Object.assign(new Error("read ECONNRESET"), { code: "ECONNRESET" });

@@ -41,7 +41,7 @@ const requestOf = (name, id, args = {}) =>
 function runCalls(project, names, env) {
   const { status, stdout, stderr } = runNode(project, ["index.mjs"], {
     input: names.map((name, id) => requestOf(name, id)).join(""),
-    env,
+    env: { MCP_HARDEN_LOG: "stderr", ...env },
   });
   const replies = stdout
     .split("\n")

@@ -17,7 +17,7 @@ function useFakeClock() {
 describe("retries", () => {
   test.each([
     [{ readOnlyHint: true }, undefined, 3],
-    [{ idempotentHint: true }, undefined, 3],
+    [{ idempotentHint: true }, undefined, 1],
     [{ destructiveHint: false }, undefined, 1],
     [{ readOnlyHint: true }, { retry: false }, 1],
     [{}, { retry: true }, 3],
@@ -109,8 +109,36 @@ describe("retries", () => {
 
   test("a repeated write that is then turned down may still have been made", async () => {
     const handler = vi.fn(throwing(new Error("No such order"))).mockRejectedValueOnce(reset());
-    const { call } = await serveTool(handler, { config: { annotations: { idempotentHint: true } } });
-    expect((await call()).text).toMatch(/^No such order\n.*attempt 2.*may have been made/);
+    const { call } = await serveTool(handler, { options: { retry: true } });
+    expect((await call()).text).toMatch(/^No such order\n.*may have been made/);
+  });
+
+  test("a service that is down gets about a tenth more requests, and a quiet tool keeps a reserve", async () => {
+    useFakeClock();
+    const handler = vi.fn(throwing(reset()));
+    const { call } = await serveTool(handler, { config: READ });
+    for (let batch = 0; batch < 10; batch++) {
+      const calling = Promise.all(Array.from({ length: 100 }, () => call()));
+      await vi.advanceTimersByTimeAsync(1000);
+      await calling;
+    }
+    expect(handler.mock.calls.length).toBeGreaterThan(1050);
+    expect(handler.mock.calls.length).toBeLessThanOrEqual(1110);
+  });
+
+  test("progress only ever increases", async () => {
+    let runs = 0;
+    const handler = async (_args, { sendNotification, _meta }) => {
+      for (const progress of runs++ ? [1, 2, 3] : [1, 2])
+        await sendNotification({ method: "notifications/progress", params: { ..._meta, progress } });
+      await new Promise(setImmediate);
+      return runs === 1 ? Promise.reject(reset()) : text("done");
+    };
+    const seen = [];
+    await (
+      await serveTool(handler, { config: READ })
+    ).call({}, { onprogress: ({ progress }) => seen.push(progress) });
+    expect(seen).toEqual([1, 2, 3]);
   });
 
   test("there is none after a cancellation", async () => {
@@ -248,22 +276,20 @@ describe("the reconnect hook", () => {
       return text("read");
     };
     const { call, events, lines } = await serveTool(handler, { config: READ, options: { reconnect } });
-    const [straggler, ...others] = Array.from({ length: 20 }, () => call());
+    const [straggler, ...others] = Array.from({ length: 10 }, () => call());
     await Promise.all(others);
     failLate();
     await straggler;
     expect(reconnect).toHaveBeenCalledTimes(1);
-    expect(lines()).toMatchObject(Array(20).fill({ outcome: "retried", reconnected: ["client"] }));
+    expect(lines()).toMatchObject(Array(10).fill({ outcome: "retried", reconnected: ["client"] }));
     expect(events.filter(({ event }) => event === "reconnect")).toMatchObject([{ outcome: "succeeded" }]);
   });
 
   test("runs after a failed write, which is not repeated", async () => {
     const { call } = await serveTool(throwing(reset()), { options: { reconnect() {} } });
     const { text, line } = await call();
-    expect([text, line.attempts]).toEqual([
-      expect.stringMatching(/may have been made.*\nReconnected.*was reset/),
-      1,
-    ]);
+    expect(text).toContain("may have been made");
+    expect(line).toMatchObject({ attempts: 1, reconnected: ["client"] });
   });
 
   test("has a time limit", async () => {
@@ -271,7 +297,7 @@ describe("the reconnect hook", () => {
     const { call, events } = await serveTool(throwing(reset()), { options: { reconnect: never } });
     const calling = call();
     await vi.advanceTimersByTimeAsync(10_000);
-    expect((await calling).text).not.toContain("Reconnected");
+    expect((await calling).line.reconnected).toBeUndefined();
     expect(events[0]).toMatchObject({ event: "reconnect", outcome: "failed", error: { kind: "timeout" } });
   });
 

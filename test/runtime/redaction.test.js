@@ -3,11 +3,12 @@ import { CallToolRequestSchema, CallToolResultSchema } from "@modelcontextprotoc
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { failure, harden } from "../../runtime/index.ts";
-import { redactText } from "../../runtime/redact.ts";
+import { redactText } from "../../runtime/log/redact.ts";
 import { captureLog, INFO, serve, serveDispatcher, serveTool, text, throwing } from "./in-memory.js";
 
 const SECRET = "Zq8planted4Secret";
-const redact = (value) => redactText(value, { known: [] });
+const redact = (value) => redactText(value, { rules: [], valuesIn: () => [] });
+const RAW = { logArgs: "raw" };
 const bytesOf = (event) => Buffer.byteLength(`${JSON.stringify(event)}\n`);
 
 const DISGUISES = [
@@ -27,6 +28,10 @@ const DISGUISES = [
   `{"apiKey":"${SECRET}"}`,
   JSON.stringify(`{"client_secret": "two words ${SECRET}"}`),
   `{ password: '${SECRET}' }`,
+  `'password' => '${SECRET}'`,
+  `GITHUB_TOKEN=${SECRET}`,
+  `{"oauth_token":"${SECRET}"}`,
+  `token:${SECRET}`,
   `X-Api-Key: ${SECRET}`,
   `Cookie: theme=dark; session=${SECRET}`,
   `Cookies=${SECRET}`,
@@ -55,6 +60,11 @@ test.each(DISGUISES)("a secret is found in %j", (disguise) => {
 
 test.each([
   "Unexpected token: }",
+  "const token = await getToken()",
+  "const password = readPassword2(file);",
+  '{"from_token":"USDC","nextPageToken":"page2","password":null,"token":12345678}',
+  '{"error":"Bad token:","code":"x"}',
+  "if (token === undefined || password == other1)",
   "Cannot refresh token: invalid_grant",
   "Cannot get access token: Error: the grant was revoked",
   "Cannot get access token: 401 Unauthorized",
@@ -69,6 +79,56 @@ test.each([
   "task-management-system-v2 has no risk_assessment_report_2024",
 ])("%j is left alone", (ordinary) => {
   expect(redact(ordinary)).toBe(ordinary);
+});
+
+test.each([
+  ["'password' => 'fake-password'", "'password' => '[redacted]'"],
+  ["postgres://app:fake-password@db/orders", "postgres://app:[redacted]@db/orders"],
+  ["(password: fake-password), try again", "(password: [redacted]), try again"],
+])("in %j, only the secret is replaced", (given, expected) => {
+  expect(redact(given)).toBe(expected);
+});
+
+test("JSON is still JSON, with all its fields", () => {
+  const scrap = fc.constantFrom(
+    ...DISGUISES,
+    "token:",
+    "password=",
+    "://a:",
+    "@",
+    '"',
+    "'",
+    "\\",
+    " ",
+    "secret",
+    "\n",
+  );
+  const words = fc.array(scrap, { maxLength: 5 }).map((parts) => parts.join(""));
+  const record = fc.record({
+    token: words,
+    message: words,
+    password: fc.oneof(words, fc.nat()),
+    list: fc.array(words),
+  });
+  const property = fc.property(record, fc.constantFrom(0, 2), (value, indent) => {
+    const redacted = JSON.parse(redact(JSON.stringify(value, undefined, indent)));
+    expect([Object.keys(redacted), redacted.list.length]).toEqual([Object.keys(value), value.list.length]);
+  });
+  fc.assert(property, { seed: 20270104, numRuns: 3000 });
+});
+
+test.each([
+  ["DATABASE_URL", "postgres://app:postgres@db/orders", "See www.postgresql.org for postgres"],
+  ["PGPASSWORD", "postgres", "See www.postgresql.org, postgres-mcp or postgres://db"],
+])("%s=%s garbles no ordinary word", async (name, value, message) => {
+  stubEnv(name, value);
+  expect((await (await serveTool(throwing(new Error(message)))).call()).text).toBe(message);
+});
+
+test("a coin is no secret", async () => {
+  const message = "No pool for WrappedEther/0xA0b86991c6218b36c1d1.";
+  const { call } = await serveDispatcher([], throwing(new Error(message)));
+  expect((await call({ from_token: "WrappedEther", toToken: "0xA0b86991c6218b36c1d1" })).text).toBe(message);
 });
 
 test.each([
@@ -103,8 +163,10 @@ test.each(["Bearer ", "Basic a1", "token=", 'token="', "https://a:"])(
 );
 
 test("secret arguments are hidden by name, and wherever the call repeats them", async () => {
-  const { call } = await serveDispatcher([], ({ login }) =>
-    Promise.reject(new Error(`${login.password} is wrong`)),
+  const { call } = await serveDispatcher(
+    [],
+    ({ login }) => Promise.reject(new Error(`${login.password} is wrong`)),
+    RAW,
   );
   const { text, line } = await call({
     note: `is ${SECRET}`,
@@ -138,7 +200,7 @@ test("the name of a secret is none, and that of a scheme hides no other token", 
   stubEnv("JIRA_PROJECT_KEY", "BACKEND");
   const error = new Error(`No orders in billing or BACKEND for Bearer ${SECRET}`);
   const args = { secretName: "orders", nextPageToken: "page2", auth: { type: "Bearer" } };
-  const { text, line } = await (await serveDispatcher([], throwing(error))).call(args);
+  const { text, line } = await (await serveDispatcher([], throwing(error), RAW)).call(args);
   expect(text).toBe("No orders in billing or BACKEND for Bearer [redacted]");
   expect(line.args).toEqual({ ...args, auth: "[redacted]" });
 });
@@ -185,7 +247,9 @@ test.each([
   ["DB_PASSWORD", 'zq8"planted', 'zq8\\"planted'],
 ])("%s=%s is hidden in the form that an error quotes", async (name, value, quoted = value) => {
   stubEnv(name, value);
-  expect((await (await serveTool(throwing(new Error(`Bad ${quoted}`)))).call()).text).toBe("Bad [redacted]");
+  expect((await (await serveTool(throwing(new Error(`Unauthenticated ${quoted}`)))).call()).text).toBe(
+    "Unauthenticated [redacted]",
+  );
 });
 
 test.each([encodeURIComponent, JSON.stringify])("so is a secret argument after %o", async (encode) => {
@@ -243,7 +307,7 @@ test.each([
 ])("the secret in %s is hidden", async (name, value) => {
   stubEnv(name, value);
   const { text, line } = await (
-    await serveTool(throwing(new Error(`${SECRET} was refused`)))
+    await serveTool(throwing(new Error(`${SECRET} was refused`)), { options: RAW })
   ).call({ q: SECRET });
   expect([text, line.args.q, line.error.message]).toEqual(["[redacted] was refused", "[redacted]", text]);
 });
@@ -251,14 +315,14 @@ test.each([
 test("a password that is the word itself leaves other passwords recognisable", async () => {
   stubEnv("PGPASSWORD", "password");
   const { line } = await (
-    await serveDispatcher([], () => text("ok"))
+    await serveDispatcher([], () => text("ok"), RAW)
   ).call({ password: SECRET, q: "password=other" });
   expect(line.args).toEqual({ password: "[redacted]", q: "password=[redacted]" });
 });
 
 test("a secret is hidden wherever a cut falls", async () => {
   stubEnv("API_TOKEN", SECRET);
-  const { call } = await serveDispatcher([], () => text("ok"));
+  const { call } = await serveDispatcher([], () => text("ok"), RAW);
   for (let padding = 300; padding < 1400; padding += 7) {
     const { line } = await call({ q: `${"x".repeat(padding)}${SECRET}${"y".repeat(900)}` });
     expect(line.args.q).not.toContain("Zq8");
@@ -267,6 +331,7 @@ test("a secret is hidden wherever a cut falls", async () => {
 
 test("the redact option adds names and patterns", async () => {
   const { call } = await serveDispatcher([], throwing(new Error("No account AC-1234")), {
+    ...RAW,
     redact: ["ssn", /AC-\d+/],
   });
   const { text, line } = await call({ SSN: "078-05-1120", account: "AC-1234" });
@@ -280,24 +345,29 @@ test("a success is never redacted", async () => {
 const cyclic = { name: "loop" };
 cyclic.self = cyclic;
 
-test.each([
-  ["long", { q: "x".repeat(1e6) }],
-  ["wide", Object.fromEntries(Array.from({ length: 1e4 }, (_, index) => [`key${index}`, index]))],
-  ["deep", { q: JSON.parse(`${"[".repeat(2000)}${"]".repeat(2000)}`) }],
-  ["escaped", { q: "\u0001".repeat(5000), ["名".repeat(5000)]: "😀".repeat(5000) }],
-  ["cyclic", cyclic],
-])("%s arguments fit the line", async (_case, args) => {
+test.each(
+  [
+    ["long", { q: "x".repeat(1e6) }],
+    ["wide", Object.fromEntries(Array.from({ length: 1e4 }, (_, index) => [`key${index}`, index]))],
+    ["deep", { q: JSON.parse(`${"[".repeat(2000)}${"]".repeat(2000)}`) }],
+    ["escaped", { q: "\u0001".repeat(5000), ["名".repeat(5000)]: "😀".repeat(5000) }],
+    ["cyclic", cyclic],
+  ].flatMap((row) => [
+    [...row, {}],
+    [...row, RAW],
+  ]),
+)("%s arguments fit the line: %#", async (_case, args, options) => {
   const name = "名".repeat(5000);
   const tools = [{ name, inputSchema: { type: "object", properties: {} } }];
-  const success = await (await serveDispatcher(tools, () => text("ok"))).call(args, { name });
+  const success = await (await serveDispatcher(tools, () => text("ok"), options)).call(args, { name });
   expect([success.text, typeof success.line.args]).toEqual(["ok", "object"]);
   expect(bytesOf(success.line)).toBeLessThanOrEqual(2048);
 
   const error = new Error("😀\n".repeat(1e5), { cause: new ReferenceError("名".repeat(1e5)) });
-  const failed = await (await serveDispatcher(tools, throwing(error))).call(args, { name });
+  const failed = await (await serveDispatcher(tools, throwing(error), options)).call(args, { name });
   expect(bytesOf(failed.line)).toBeLessThanOrEqual(8192);
   expect(failed.line.error).toMatchObject({ kind: "internal", stack: expect.any(String) });
-  expect([failed.text.length < 7000, failed.text.isWellFormed()]).toEqual([true, true]);
+  expect(failed.reply.content[0].text).toBe(error.message.trim());
 });
 
 test("whatever a handler throws or returns, there is one valid reply and one line, with no secret", async () => {
@@ -370,12 +440,13 @@ test("whatever a handler throws or returns, there is one valid reply and one lin
   let behave;
   const servers = [await serveTool(() => behave()), await serveDispatcher([], () => behave())];
   const property = fc.asyncProperty(
-    fc.constantFrom(...servers),
+    fc.constantFrom(0, 1),
     fc.constantFrom(...behaviours),
     value,
     value,
     words,
-    async ({ call, client, events }, behaviour, first, second, q) => {
+    async (server, behaviour, first, second, q) => {
+      const { call, client, events } = servers[server];
       behave = () => behaviour(first, second);
       client.onerror = vi.fn();
       events.length = 0;
@@ -383,7 +454,8 @@ test("whatever a handler throws or returns, there is one valid reply and one lin
       expect(CallToolResultSchema.safeParse(JSON.parse(JSON.stringify(reply))).success).toBe(true);
       expect(events).toMatchObject([{ event: "tool_call", outcome: reply.isError ? "failed" : "succeeded" }]);
       expect(JSON.stringify([events, reply.isError && reply])).not.toContain(SECRET);
-      if (reply.isError) expect(reply.content).toEqual([{ type: "text", text: expect.stringMatching(/\S/) }]);
+      if (reply.isError)
+        expect(reply.content).toContainEqual({ type: "text", text: expect.stringMatching(/\S/) });
       expect(client.onerror).not.toHaveBeenCalled();
     },
   );

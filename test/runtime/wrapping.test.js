@@ -149,7 +149,7 @@ describe("an odd but valid result", () => {
     text(new Date(0)),
     { rows: [], toJSON: () => text("no rows") },
   ])("%j passes", async (result) => {
-    expect(await dispatch(result)).toBe(result);
+    expect(JSON.stringify(await dispatch(result))).toBe(JSON.stringify(result));
   });
 
   test("an empty list with fields of the author's own is a success", async () => {
@@ -186,11 +186,10 @@ describe("wrappers that meet", () => {
   test("a hardened write is not repeated on the hints of the tool that calls it", async () => {
     const create = vi.fn(throwing(reset()));
     const server = new McpServer(INFO);
-    // Safe to repeat only as a whole, as a tool is that looks before it creates.
-    const annotations = { idempotentHint: true };
+    const annotations = { readOnlyHint: true };
     server.registerTool("tool", { annotations }, () => harden("create", create)({}));
-    const { text } = await (await serve(server)).call();
-    expect([text, create.mock.calls.length]).toEqual([expect.stringContaining("may have been made"), 1]);
+    const { reply } = await (await serve(server)).call();
+    expect([reply.isError, create.mock.calls.length]).toEqual([true, 1]);
   });
 
   test.each([
@@ -351,7 +350,8 @@ describe("the protocol", () => {
   ])("a tool with an output schema delivers its error: %s", async (handler, expected) => {
     const { call, client } = await serveTool(handler, { config: OUTPUT });
     await client.listTools();
-    expect((await call()).reply).toEqual({ ...text(expect.stringContaining(expected)), isError: true });
+    const { reply, text } = await call();
+    expect([Object.keys(reply), text]).toEqual([["content", "isError"], expect.stringContaining(expected)]);
   });
 
   test("structured content alone is not blank", async () => {

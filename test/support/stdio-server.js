@@ -11,7 +11,7 @@ export async function connect(project, args, env = {}) {
     command: process.execPath,
     args,
     cwd: project,
-    env,
+    env: { MCP_HARDEN_LOG: "stderr", ...env },
     stderr: "pipe",
   });
   let stderr = "";
