@@ -7,6 +7,7 @@ export default defineConfig({
       "test/compatibility/**",
       "test/databases/**",
       "test/frameworks/**",
+      "test/installs/**",
       "test/never-worse/**",
       "test/pre-commit/**",
     ],

@@ -14,7 +14,9 @@ export type RuntimeState =
   | "foreign";
 
 // ESLint warns of an `eslint-disable` that disables nothing, so `max-lines` gives it something.
-const FIRST_LINE = '/* eslint-disable */ /* eslint max-lines: ["warn", 1] */\n';
+// unicorn's rule against a blanket comment reports just before it, where the comment does not reach.
+const FIRST_LINE =
+  '/* eslint-disable */ /* eslint max-lines: ["warn", 1], unicorn/no-abusive-eslint-disable: "off" */\n';
 
 // Every later release must recognise this second line. The hash covers the file without it.
 const STAMP = /(?<=^.*\n)\/\/ mcp-harden runtime (\d+\.\d+\.\d+\S*) sha256:([0-9a-f]{16})\n/;

@@ -34,6 +34,15 @@ async function installed(manager, specs, files) {
   return project;
 }
 
+test("npm has no install script to warn of, and packing leaves the clone as it was", async () => {
+  const project = isolatedProject({ "package.json": MODULE_PACKAGE });
+  const { status, output } = await run(project, ["npm", "install", "--loglevel", "warn", tarball]);
+  expect([status, output]).toEqual([0, expect.not.stringMatching(/script/i)]);
+  const { scripts } = JSON.parse(readFile(project, "node_modules/mcp-harden/package.json"));
+  expect(Object.keys(scripts).filter((name) => /^(?:prepare|(?:pre|post)?install)$/.test(name))).toEqual([]);
+  expect(await succeed(clone, ["git", "status", "--porcelain"])).toBe("");
+});
+
 /** `--offline` keeps npx from looking for the name in the registry if the install has failed. */
 const npx = (project, ...args) => run(project, ["npx", "--offline", "--no", "--", ...args]);
 

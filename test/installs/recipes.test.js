@@ -46,16 +46,16 @@ test.each([
 
 test("the oxlint config names every rule, and checks sources but not tests", async () => {
   const config = JSON.parse(recipe("oxlint"));
-  for (const { rules } of [config, ...config.overrides])
-    expect(Object.keys(rules).sort()).toEqual(Object.keys(plugin.configs.strict.rules).sort());
+  const [{ rules }] = config.overrides;
+  expect(Object.keys(rules).sort()).toEqual(Object.keys(plugin.configs.strict.rules).sort());
   const project = projectWith({
     ".oxlintrc.json": recipe("oxlint"),
-    "index.ts": BARE_SERVER,
+    "src/index.ts": BARE_SERVER,
     "test/a.ts": BARE_SERVER,
   });
   const { stdout } = await run(project, [path.join(modules, ".bin/oxlint"), "--format", "json"]);
   expect(JSON.parse(stdout).diagnostics.map(({ filename, code }) => `${filename} ${code}`)).toEqual(
-    Array(2).fill("index.ts mcp-harden(require-recovery)"),
+    Array(2).fill("src/index.ts mcp-harden(require-recovery)"),
   );
 });
 
