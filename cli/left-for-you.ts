@@ -28,6 +28,10 @@ const REASONS: Readonly<Record<string, { doubt: string; obstacle: string }>> = {
     doubt: "this may run only when no client is connected, as a command's own output does",
     obstacle: "only you know where this output should go instead",
   },
+  "no-fragile-entry-check": {
+    doubt: "the server would then start in cases where it does not start today",
+    obstacle: "the test has a form that cannot be rewritten with certainty",
+  },
 };
 const OTHER_REASONS = {
   doubt: "the edit could change what you intended",

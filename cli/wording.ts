@@ -1,4 +1,4 @@
-import type { UnknownServer } from "../codemods/coverage.ts";
+import type { UnknownServer } from "../codemods/unknown-servers.ts";
 import type { Selection } from "../project/find-files.ts";
 import type { Problem } from "../project/problem.ts";
 import { relativePath } from "../project/paths.ts";

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { importsOf } from "../analysis/imports.ts";
+import { memoized } from "../analysis/maps.ts";
 import type { SourceText } from "../analysis/source-file.ts";
 import { createHost } from "../project/host.ts";
 import { testFilesIn } from "../project/test-files.ts";
@@ -19,6 +20,9 @@ export interface AffectedTest {
 const TELLING_LENGTH = 12;
 const PROVOKES_FAILURE = /[rR]eject|\bthrows?\b|\bError\(|isError/;
 const EXPECTS_THROW = /\.rejects\b|\.rejected(?:With)?\b|\bthrowsAsync\(/;
+const EXPORTED_NAME = /(?<=^export (?:default |async |abstract )*(?:function|class|const) )[\w$]+/gm;
+const MOCK = /\b(?:vi|jest)\.(?:mock|unstable_mockModule)\(\s*["']([^"']+)/g;
+const BUILT = /[\\/](?:dist|build)[\\/]/;
 
 /** Reads the tests of the edited packages, and runs none. */
 export function affectedTests({ sources, layout }: Migration): AffectedTest[] {
@@ -26,18 +30,30 @@ export function affectedTests({ sources, layout }: Migration): AffectedTest[] {
   if (edited.length === 0) return [];
   const roots = edited.map((source) => layout.packageOf(path.dirname(source.path)).root);
   const host = createHost();
-  return testFilesIn([process.cwd(), ...roots]).flatMap((file) => {
+  const tests = new Set(testFilesIn([process.cwd(), ...roots]));
+  return [...tests].flatMap((file) => {
     host.release();
     const test = host.peek(`./${path.basename(file)}`, file);
-    return test ? effectsOn(test, edited) : [];
+    return test ? effectsOn(test, edited, tests) : [];
   });
 }
 
-function effectsOn(test: SourceText, edited: readonly SourceChange[]): AffectedTest[] {
-  const distances = distancesFrom(test);
-  // A test that imports none of the project's sources starts the server, or loads its build.
-  const reached = edited.filter((source) => distances.size === 1 || distances.has(source.path));
-  const imported = edited.filter((source) => distances.get(source.path) === 1);
+function effectsOn(
+  test: SourceText,
+  edited: readonly SourceChange[],
+  tests: ReadonlySet<string>,
+): AffectedTest[] {
+  const loaded = filesLoadedBy(test);
+  // Such a test starts the server, or imports its build.
+  const loadsNoSource = [...loaded].every((file) => tests.has(file) || BUILT.test(file));
+  const reached = edited.filter((source) => loadsNoSource || loaded.has(source.path));
+  const words = new Set(test.text.match(/[\w$]+/g));
+  const direct = new Set(importsOf(test).map((file) => file.path));
+  const called = edited.filter(
+    (source) =>
+      loaded.has(source.path) &&
+      (direct.has(source.path) || exportsOf(source).some((name) => words.has(name))),
+  );
   const effect = (kind: AffectedTest["kind"], source: SourceChange, offset: number): AffectedTest[] => {
     if (offset < 0) return [];
     return [
@@ -46,31 +62,32 @@ function effectsOn(test: SourceText, edited: readonly SourceChange[]): AffectedT
   };
 
   const quoting = reached.flatMap((source) =>
-    source.failures
-      .flat()
-      .filter((phrase) => phrase.length >= TELLING_LENGTH)
-      .flatMap((phrase) => effect("returned", source, test.text.indexOf(phrase))),
+    phrasesOf(source).flatMap((phrase) => effect("returned", source, test.text.indexOf(phrase))),
   );
-  const provoking = imported
+  const provoking = called
     .filter(({ failures }) => failures.length > 0)
     .flatMap((source) => effect("returned", source, test.text.search(PROVOKES_FAILURE)));
-  const catching = imported
+  const catching = called
     .filter(({ wraps }) => wraps)
     .flatMap((source) => effect("thrown", source, test.text.search(EXPECTS_THROW)));
   return [quoting[0] ?? provoking[0], catching[0]].flatMap((found) => found ?? []);
 }
 
-/** How many imports lie between a test and each file that it loads. An index file does not count as one. */
-function distancesFrom(test: SourceText): Map<string, number> {
-  const distances = new Map([[test.path, 0]]);
-  const queue = [test];
-  for (const file of queue) {
-    const step = file !== test && path.parse(file.path).name === "index" ? 0 : 1;
-    for (const next of importsOf(file)) {
-      if (distances.has(next.path)) continue;
-      distances.set(next.path, (distances.get(file.path) ?? 0) + step);
-      queue.push(next);
-    }
+const phrasesOf = memoized(({ failures }: SourceChange) =>
+  [...new Set(failures.flat())].filter((phrase) => phrase.length >= TELLING_LENGTH),
+);
+
+const exportsOf = memoized(({ after }: SourceChange) => after.match(EXPORTED_NAME) ?? []);
+
+/** The project's files that a test imports, at any depth, without those that it replaces with a mock. */
+function filesLoadedBy(test: SourceText): Set<string> {
+  const mocked = Array.from(
+    test.text.matchAll(MOCK),
+    ([, specifier]) => test.host.peek(specifier as string, test.path)?.path,
+  );
+  const files = new Map([[test.path, test]]);
+  for (const file of files.values()) {
+    for (const next of importsOf(file)) if (!mocked.includes(next.path)) files.set(next.path, next);
   }
-  return distances;
+  return new Set(files.keys());
 }

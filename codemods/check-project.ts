@@ -5,9 +5,10 @@ import type { Problem } from "../project/problem.ts";
 import { runtimeState } from "../project/runtime-file.ts";
 import { runtimeImportsOf } from "../project/runtime-location.ts";
 import { type Progress, scan } from "../project/scan.ts";
-import { Coverage, type UnknownServer } from "./coverage.ts";
+import { Coverage } from "./coverage.ts";
 import { activeFindings, type Report, reportOf } from "./findings.ts";
 import { lackingExports } from "./runtime-reports.ts";
+import type { UnknownServer } from "./unknown-servers.ts";
 
 export interface RuntimeWarning {
   /** The runtime file, or for a missing one the first file that imports it. */
@@ -41,6 +42,8 @@ export function checkProject(selection: Selection, options: CheckOptions, progre
       for (const { path } of runtimeImportsOf(file)) if (!importers.has(path)) importers.set(path, file.path);
     },
     progress,
+    // A few files of a package, as a hook names them, do not show that it has no known server.
+    selection.isPartial ? undefined : coverage.glanceAt,
   );
 
   const warnings: RuntimeWarning[] = [];
@@ -51,7 +54,6 @@ export function checkProject(selection: Selection, options: CheckOptions, progre
   // `git commit -a` takes the migrated files and leaves the new runtime file behind.
   for (const [runtime, path] of importers)
     if (!selection.store.has(runtime)) warnings.push({ path, state: "missing" });
-  // A few files of a package, as a hook names them, do not show that it has no known server.
-  const { known, unknown } = coverage.serversAmong(selection.isPartial ? [] : selection.files, problems);
+  const { known, unknown } = coverage.servers;
   return { found: known || reports.length > 0, unknown, reports, runtimes: warnings, bundles, problems };
 }

@@ -22,17 +22,30 @@ export function leftoverOf(file: SourceFile, found: RuleFinding): Leftover {
   const report = reportOf(file, found);
   const [start, end] = finding.range;
   const code = file.text.slice(start, Math.min(end, start + MAX_CODE));
-  const lead = file.text.slice(Math.max(start - report.column + 1, start - MAX_QUOTE / 2), start);
-  const rest = /.*/.exec(file.text.slice(start + code.length, start + MAX_CODE))?.[0] ?? "";
-  const [sentence] = check.name === "require-is-error" ? sentencesIn(code) : [];
+  const before = file.text.slice(Math.max(0, start - MAX_CODE), start);
+  const after = file.text.slice(start + code.length, start + MAX_CODE);
+  const lineStart = before.slice(before.lastIndexOf("\n") + 1).slice(-MAX_QUOTE / 2);
+  const reply = check.name === "require-is-error" ? replyTextOf(code, before) : undefined;
   const data = { ...finding.data, subject: "This tool handler" };
-  // Copies, so that no slice keeps the file's text in memory.
   return {
     ...report,
     cause: structuredClone(messageOf(check, { ...finding, data })),
-    quote: shortened(sentence ?? lead + code + rest),
+    quote: shortened(reply ?? lineStart + code + after.replace(/\n.*/s, "")),
     hasSuggestion: finding.suggestion !== undefined,
   };
+}
+
+/** The first sentence in a returned value, or else the last that was put in one of its variables, or else its text's code. */
+function replyTextOf(code: string, before: string): string | undefined {
+  const names = new Set(code.match(/[\w$]+(?![\w$]|\s*:)/g));
+  const assigned = [...before.matchAll(/\b([\w$]+) \+?=\s+(?=["'`])/g)].findLast(([, name]) =>
+    names.has(name as string),
+  );
+  return (
+    sentencesIn(code)[0] ??
+    (assigned && sentencesIn(before.slice(assigned.index))[0]) ??
+    /\btext: [^]*?(?=,?\s*\}\s*,?\s*\]|$)/.exec(code)?.[0]
+  );
 }
 
 function shortened(text: string): string {

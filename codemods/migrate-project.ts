@@ -54,7 +54,7 @@ export function planMigration(
       const { text, ...migrated } = migrateFile(file, options);
       const { fixed, runtime } = migrated;
       coverage.add(file);
-      found ||= fixed.length > 0 || migrated.left.length > 0 || runtime !== undefined || coverage.hasServer;
+      found ||= fixed.length > 0 || migrated.left.length > 0 || runtime !== undefined;
       const change = text === file.text ? undefined : changeOf(file.path, stored, text);
       setup.provideFor(file);
       if (runtime?.path) {
@@ -65,6 +65,7 @@ export function planMigration(
       else left.push(migrated.left);
     },
     progress,
+    coverage.glanceAt,
   );
 
   const editedRuntimes: string[] = [];
@@ -74,13 +75,14 @@ export function planMigration(
     if (state === "edited-and-outdated") editedRuntimes.push(path);
     found ||= state !== "foreign";
   }
+  const { servers } = coverage;
   return {
-    found,
+    found: found || servers.known,
     layout,
     setup: setup.fittingChanges(),
     sources,
     leftElsewhere: left.flat(),
-    servers: coverage.serversAmong(selection.files, problems),
+    servers,
     formatting: [],
     editedRuntimes,
     bundles,

@@ -23,12 +23,16 @@ export function needsParsing(file: SourceText & StoredText): boolean {
   return file.text.includes(RUNTIME_NAME) || checks.some((check) => check.mayApply(file));
 }
 
-/** Parses each selected file that some check may apply to, and hands it to `visit`. One bad file stops no other. */
+/**
+ * Shows each selected file to `glanceAt`, parses those that some check may apply to, and hands them to `visit`.
+ * One bad file stops no other.
+ */
 export function scan(
   selection: Selection,
   host: ProjectHost,
   visit: (file: SourceFile, stored: StoredText) => void,
   progress?: Progress,
+  glanceAt?: (file: SourceText) => void,
 ): Scan {
   const result: Scan = { bundles: [], runtimes: new Map(), problems: [...selection.problems] };
 
@@ -36,6 +40,7 @@ export function scan(
     const stored = host.read(path);
     const { text } = stored;
     if (isRuntimeFile(path)) return void result.runtimes.set(path, stored);
+    glanceAt?.(stored);
     if (!needsParsing(stored)) return;
     if (!selection.named.has(path) && isBundle(path, text)) return void result.bundles.push(path);
     refuseIfTooLarge(stored);

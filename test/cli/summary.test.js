@@ -37,7 +37,10 @@ test("names the tests that exercise an edited return or expect a throw, and no o
       "src/look-up.test.js": 'import { lookUp } from "./index.js";\n\napi.get.mockRejectedValue(boom);\n',
       "test/stdio.js":
         "const reply = await call();\nassert.match(reply, /Error: the lookup failed, down/);\n",
-      "test/throws.js": 'import * as server from "../src/server.js";\nawait expect(handler()).rejects.toThrow();\n',
+      "test/throws.js":
+        'import * as server from "../src/server.js";\nawait expect(handler()).rejects.toThrow();\n',
+      "test/mocked.js":
+        'import { lookUp } from "../src/look-up.js";\nvi.mock("../src/look-up.js");\nlookUp.mockRejectedValue(boom);\n',
       "test/happy.js": 'import { lookUp } from "../src/look-up.js";\nawait lookUp(api);\n',
       "test/other.js":
         'import { other } from "../src/other.js";\nthrow new Error("Error: the lookup failed, x");\n',
@@ -94,6 +97,20 @@ test("names an unknown server beside a hardened one, but no client or middleware
   expect(stdout.match(/\S+:\d+ .*/g)).toEqual([`own/${said}`]);
   expect(runCli(folder, "check")).toMatchObject({ status: 0, stderr: expect.stringContaining(said) });
   expect(runCli(folder, "check", "audit.js")).toEqual({ status: 0, stdout: "", stderr: "" });
+});
+
+test("names a hand-written server in a hardened package, but no adapter of a hardened server", () => {
+  const [source, said] = UNKNOWN["a hand-written protocol"];
+  const { stdout } = runCli(
+    project({
+      "server.js": BARE_SERVER,
+      "index.js": `${source}send({ protocolVersion, serverInfo });\n`,
+      "edge/package.json": {},
+      "edge/index.js":
+        'import { createMcpRoute } from "edge-mcp";\nimport { server } from "../server.js";\ncreateMcpRoute(server);\n',
+    }),
+  );
+  expect(stdout.match(/\S+:\d+ .*/g)).toEqual([said]);
 });
 
 test("does not call a server without a handler hardened", () => {
