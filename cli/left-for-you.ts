@@ -58,7 +58,8 @@ export function leftForYou(migration: Migration): string[] {
   ];
 }
 
-function explanationOf({ cause, rule, hasSuggestion }: Leftover): string {
-  const reason = (REASONS[rule] ?? OTHER_REASONS)[hasSuggestion ? "doubt" : "obstacle"];
-  return `  ${printable(cause)} ${colors.dim(`(${rule})`)}\n  Left because ${reason}.`;
+function explanationOf({ cause, rule, why, hasSuggestion }: Leftover): string {
+  const message = `  ${printable(cause)} ${colors.dim(`(${rule})`)}`;
+  const reason = why ?? (REASONS[rule] ?? OTHER_REASONS)[hasSuggestion ? "doubt" : "obstacle"];
+  return cause.includes(reason) ? message : `${message}\n  Left because ${reason}.`;
 }
