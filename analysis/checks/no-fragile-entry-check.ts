@@ -1,8 +1,10 @@
 import type { Check, Finding } from "../check.ts";
-import { resolveScript } from "../startup/entry-edits.ts";
-import { entryTestsOf, acceptsLauncher, type EntryTest } from "../startup/entry-tests.ts";
+import { importersOf, manifestTextOf } from "../importers.ts";
+import type { SourceFile } from "../source-file.ts";
+import { addSoundTest } from "../startup/entry-edits.ts";
+import { guardsStart } from "../startup/entry-guards.ts";
+import { acceptsLauncher, entryTestsOf, isNegated, type EntryTest } from "../startup/entry-tests.ts";
 import { mayLeadToStart } from "../startup/quick-look.ts";
-import { startsIn } from "../startup/start-paths.ts";
 import { rangeOf } from "../syntax/tree.ts";
 
 type MessageId = "link" | "escapes" | "resolve";
@@ -16,19 +18,31 @@ export const noFragileEntryCheck: Check<MessageId> = {
       "This test is false on Windows and in a path with a space, where a file URL is more than file:// and the path, so the server exits 0 without a word. Use pathToFileURL().",
     resolve: "Compare the script's real location.",
   },
-  mayApply: (file) => /\bargv\b/.test(file.text) && /\bmeta\b/.test(file.text) && mayLeadToStart(file),
+  mayApply: (file) => /\bargv\b/.test(file.text) && mayLeadToStart(file),
   run(file) {
     const tests = entryTestsOf(file);
     // A direct comparison may be the short cut, or the fallback, of one that follows links.
     if (tests.some((test) => test.followsLinks && !test.handMadeUrl)) return [];
-    // The first of several tests is enough to mend.
-    const fragile = tests.find((test) => !acceptsLauncher(test));
-    return fragile && startsIn(file.program).length > 0 ? [report(fragile)] : [];
+    // One of several tests is enough to mend.
+    const fragile = tests.find(
+      (test) => !acceptsLauncher(test) && guardsStart(test.node, !isNegated(test.node)),
+    );
+    return fragile ? [report(file, fragile)] : [];
   },
 };
 
-function report(test: EntryTest): Finding<MessageId> {
+function report(file: SourceFile, test: EntryTest): Finding<MessageId> {
   const finding = { range: rangeOf(test.node), messageId: test.followsLinks ? "escapes" : "link" } as const;
-  const fix = resolveScript(test);
-  return fix ? { ...finding, suggestion: { ...fix, messageId: "resolve" } } : finding;
+  const fix = addSoundTest(test);
+  if (!fix) return finding;
+  return mayShareBundle(file)
+    ? { ...finding, suggestion: { ...fix, messageId: "resolve" } }
+    : { ...finding, fix };
 }
+
+const BUNDLER =
+  /\b(?:esbuild|tsup|tsdown|rollup|rolldown|webpack|ncc|vite|unbuild|pkgroll|bunchee|bun build)\b/;
+
+/** In its importer's bundle, a file is the entry point too, and would start the server a second time. */
+const mayShareBundle = (file: SourceFile): boolean =>
+  BUNDLER.test(manifestTextOf(file)) && importersOf(file).length > 0;

@@ -1,18 +1,18 @@
 import type * as Ast from "yuku";
 import type { SourceFile } from "../source-file.ts";
-import { assignedTo, assignedValuesOf, definitionOf, variableOf } from "../syntax/bindings.ts";
+import { assignedTo, assignedValuesOf, definitionOf, isGlobal, variableOf } from "../syntax/bindings.ts";
 import { isCall } from "../syntax/calls.ts";
 import { calleeNameOf, isLiteral, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf } from "../syntax/functions.ts";
-import { nodesOf, textOf, type Node } from "../syntax/tree.ts";
+import { fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 import { functionsOf } from "./calls.ts";
 import { isProcessMember } from "./process.ts";
 
 /** A comparison of the module's own location with `process.argv[1]`. */
 export interface EntryTest {
   readonly node: Ast.BinaryExpression | Ast.CallExpression;
-  /** Where `process.argv[1]` is read, or a variable that holds just that. */
-  readonly script: Node;
+  /** `import.meta.url` or CommonJS's `__filename`. Nothing where the test spells out the file's name. */
+  readonly ownLocation: Node | undefined;
   /** Node has resolved links in the module's location. The same is done to the script's. */
   readonly followsLinks: boolean;
   /** The text `file://…` that stands in for a URL, without its escapes. */
@@ -48,9 +48,19 @@ function isScriptPath(node: Node): boolean {
 }
 
 const isOwnLocation = (node: Node): boolean =>
-  node.type === "MemberExpression" &&
-  node.object.type === "MetaProperty" &&
-  /^(?:url|filename)$/.test(keyOf(node) ?? "");
+  node.type === "MemberExpression"
+    ? node.object.type === "MetaProperty" && /^(?:url|filename)$/.test(keyOf(node) ?? "")
+    : isGlobal(node, "__filename");
+
+/** As in `endsWith("dist/index.js")`, written in `src/index.ts`. */
+function namesOwnFile(node: Node): boolean {
+  const stemOf = (path = ""): string | undefined => /([^\\/]+)\.[cm]?[jt]s$/.exec(path)?.[1];
+  const stem = stemOf(stringOf(node));
+  return !!stem && stem === stemOf(fileOf(node).path);
+}
+
+export const isNegated = (test: Node): boolean =>
+  test.type === "BinaryExpression" && test.operator.startsWith("!");
 
 const FOLLOWS_LINKS = /realpath|readlink|[rR]equire\b.*\.resolve/i;
 
@@ -74,13 +84,13 @@ function sidesOf(node: EntryTest["node"]): readonly Node[] {
 export function entryTestsOf(file: SourceFile): EntryTest[] {
   return [...nodesOf(file, "BinaryExpression"), ...nodesOf(file, "CallExpression")].flatMap((node) => {
     const sides = sidesOf(node);
-    if (sides.some(({ type }) => type === "Literal")) return [];
+    if (sides.some((side) => side.type === "Literal" && !namesOwnFile(side))) return [];
     const parts = sides.map((side) => partsOf(side));
     const theirs = parts.find((side) => side.some(isScriptPath));
-    const script = theirs?.find(isScriptPath);
-    if (!theirs || !script || !parts.some((side) => side !== theirs && side.some(isOwnLocation))) return [];
+    const ownLocation = parts.flatMap((side) => (side === theirs ? [] : side)).find(isOwnLocation);
+    if (!theirs || !(ownLocation ?? sides.some(namesOwnFile))) return [];
     return [
-      { node, script, followsLinks: theirs.some(followsLinks), handMadeUrl: theirs.find(isHandMadeUrl) },
+      { node, ownLocation, followsLinks: theirs.some(followsLinks), handMadeUrl: theirs.find(isHandMadeUrl) },
     ];
   });
 }

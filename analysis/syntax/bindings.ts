@@ -42,6 +42,14 @@ export function claimsOn(file: SourceFile, name: string): number {
   return claimsOf(file).get(name)?.length ?? 0;
 }
 
+/** A name that nothing in the file goes by, or with `within`, that this code does not use. */
+export function freeName(file: SourceFile, name: string, within?: Node): string {
+  const words = within && new Set(file.text.slice(within.start, within.end).match(/[\w$]+/g));
+  let free = name;
+  for (let attempt = 2; words ? words.has(free) : claimsOn(file, free) > 0; attempt++) free = name + attempt;
+  return free;
+}
+
 const claimsOf = memoized(({ names }: SourceFile) => {
   const claims = new Map<string, unknown[]>();
   for (const variable of names.bindings) addTo(claims, variable.name, variable);

@@ -1,6 +1,6 @@
 import { memoized } from "../maps.ts";
 import type { SourceFile } from "../source-file.ts";
-import type { Node } from "./tree.ts";
+import { fileOf, type Node } from "./tree.ts";
 
 export interface Position {
   readonly line: number;
@@ -36,4 +36,14 @@ function countLeading<Item>(items: readonly Item[], passes: (item: Item) => bool
     else high = middle;
   }
   return low;
+}
+
+/** The text of the line before the one on which a node starts. */
+export function lineAbove(node: Node): string {
+  return (
+    fileOf(node)
+      .text.slice(0, node.start)
+      .split(/\r\n?|\n/)
+      .at(-2) ?? ""
+  );
 }

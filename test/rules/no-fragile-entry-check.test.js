@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
+import { unknownChange } from "../support/oracle.js";
 import { makeProject, runNode } from "../support/project.js";
 import { runCheck } from "../support/run-check.js";
 
@@ -15,38 +16,44 @@ if (${condition}) {
   console.error("started");
 }
 `;
-const run = (code) => runCheck("no-fragile-entry-check", code, { name: "server.js" });
+const ESM = { "package.json": { type: "module" } };
+const run = (code, options) =>
+  runCheck("no-fragile-entry-check", code, { name: "server.js", files: ESM, ...options });
 
 describe("on real launches", () => {
   /** Whether the server starts when it is run as npm links it, from a folder with a space, or imported. */
-  function launches(code) {
-    const project = makeProject({ "a b/server.mjs": code, "importer.mjs": 'import "./a b/server.mjs";' });
-    fs.symlinkSync(path.join(project, "a b/server.mjs"), path.join(project, "bin"));
-    const starts = (script) => {
-      const { status, stderr } = runNode(project, [script]);
-      expect(status).toBe(0);
+  function launches(code, name = "a b/server.mjs") {
+    const project = makeProject({ [name]: code, "importer.mjs": `import "./${name}";` });
+    fs.symlinkSync(path.join(project, name), path.join(project, "bin"));
+    const starts = (...args) => {
+      const { status, stderr } = runNode(project, args);
+      expect(status, stderr).toBe(0);
       return stderr.includes("started");
     };
-    return { link: starts("bin"), direct: starts("a b/server.mjs"), imported: starts("importer.mjs") };
+    return {
+      link: starts("bin"),
+      direct: starts(name),
+      imported: starts("importer.mjs") || starts("-e", `import("./${name}")`),
+    };
   }
+  const MENDED = { link: true, direct: true, imported: false };
 
-  test.each([
-    ["import.meta.url === `file://${process.argv[1]}`", "link", false],
-    ["process.argv[1] === fileURLToPath(import.meta.url)", "link", true],
-    ["import.meta.url === `file://${fs.realpathSync(process.argv[1])}`", "escapes", false],
-  ])("%s", (condition, messageId, direct) => {
-    const { findings, output, suggested } = run(server(condition));
-    expect(findings).toEqual([`7 ${messageId} suggestion`]);
-    expect(launches(output)).toEqual({ link: false, direct, imported: false });
-    expect(launches(suggested)).toEqual({ link: true, direct: true, imported: false });
-    expect(run(suggested).findings).toEqual([]);
-  });
+  test("an ES module", () => {
+    const code = server("import.meta.url === `file://${process.argv[1]}`");
+    expect(launches(code)).toEqual({ link: false, direct: false, imported: false });
+    expect(launches(run(code).output)).toEqual(MENDED);
+  }, 60_000);
 
-  test("the suggestion lets a process with no script import the module", () => {
-    const { suggested } = run(server("process.argv[1] === fileURLToPath(import.meta.url)"));
-    const project = makeProject({ "server.mjs": suggested });
-    expect(runNode(project, ["-e", 'import("./server.mjs")'])).toMatchObject({ status: 0, stderr: "" });
-  });
+  test("CommonJS", () => {
+    const code = `const { McpServer } = require("@modelcontextprotocol/sdk/server/mcp.js");
+const { StdioServerTransport } = require("@modelcontextprotocol/sdk/server/stdio.js");
+if (process.argv[1] !== __filename) module.exports = {};
+else new McpServer({ name: "a", version: "1" }).connect(new StdioServerTransport()).then(() => console.error("started"));
+`;
+    const { output } = run(code, { name: "server.cjs" });
+    expect(unknownChange("server.cjs", code, output)).toBeUndefined();
+    expect(launches(output, "server.cjs")).toEqual(MENDED);
+  }, 60_000);
 });
 
 test.each([
@@ -57,14 +64,48 @@ test.each([
   ["self === script", "const self = fileURLToPath(import.meta.url); const [, script] = process.argv;"],
   ["import.meta.url === url", "const script = process.argv[1]; const url = `file://${script}`;"],
   ["process.argv[1] === import.meta.filename || process.argv[1].endsWith('server.js')", ""],
-])("reports and mends %s", (condition, setUp) => {
-  const { findings, suggested } = run(server(condition, setUp));
-  expect(findings).toEqual(["7 link suggestion"]);
-  expect(run(suggested).findings).toEqual([]);
+  ["import.meta.url.endsWith(process.argv[1])", ""],
+  ["process.argv[1]?.endsWith('dist/server.js')", ""],
+  ["import.meta.url === `file://${fs.realpathSync(process.argv[1])}`", ""],
+  ["!imported", "const imported = process.argv[1] !== import.meta.filename;"],
+  ["isMain()", "function isMain() { return process.argv[1] === import.meta.filename; }"],
+])("mends %s", (condition, setUp) => {
+  const code = server(condition, setUp);
+  const { findings, output } = run(code);
+  expect(findings.join()).toMatch(/^[67] (?:link|escapes) fix$/);
+  expect(unknownChange("server.js", code, output)).toBeUndefined();
 });
 
-test("reports a suffix test, with no edit", () => {
-  expect(run(server("import.meta.url.endsWith(process.argv[1])")).findings).toEqual(["7 link"]);
+test("writes TypeScript, and joins an import of fs", () => {
+  const code = server("ready && process.argv[1] === __filename", "const ready = true;");
+  const { output } = run(code.replace("import fs", "import { existsSync, statSync }"), {
+    name: "server.ts",
+    files: {},
+  });
+  expect(output).toContain(`import { existsSync, realpathSync, statSync } from "node:fs";`);
+  expect(output).toContain(`const ready = true;
+
+// npx and bin links start this file through a symlink.
+function isEntryPoint(): boolean {
+  try {
+    return realpathSync(process.argv[1] ?? "") === realpathSync(__filename);
+  } catch {
+    return false;
+  }
+}
+if (ready && (process.argv[1] === __filename || isEntryPoint())) {`);
+});
+
+test("only suggests the edit in a file that may be bundled into its importer", () => {
+  const files = { "package.json": { scripts: { build: "tsup cli.js" } }, "cli.js": `import "./server.js";` };
+  expect(run(server("process.argv[1] === import.meta.filename"), { files }).findings).toEqual([
+    "7 link suggestion",
+  ]);
+});
+
+test("accepts a test that guards something else", () => {
+  const code = server("true", "if (process.argv[1] === import.meta.filename) resetDatabase();");
+  expect(run(code).findings).toEqual([]);
 });
 
 test.each([

@@ -6,11 +6,13 @@ const RUNTIME = /(?:^|\/)mcp-harden(?:\.\w+|\/runtime)?$/;
  * `undo(node, original)` lists what a node may have been, `isInserted(node)` says whether an item of a list
  * may be new, and `inlined(statements)` puts a copied value back where it is used.
  */
-export function knownEdits(program, same) {
+export function knownEdits(program, same, old) {
   const exportOf = new Map(program.body.flatMap(runtimeBindings));
   const isRuntime = (node, name) => node?.type === "Identifier" && exportOf.get(node.name) === name;
   const calls = (node, name) => node?.type === "CallExpression" && isRuntime(node.callee, name);
   const handlerIn = (call) => call.arguments.findLast((node) => !isRethrow(node));
+
+  const isNewFactory = !factoryIn(old.body);
 
   function undo(node, original) {
     if (calls(node, "harden")) return [handlerIn(node)];
@@ -27,6 +29,22 @@ export function knownEdits(program, same) {
   }
 
   const UNDO = {
+    LogicalExpression: ({ left, right, operator }) =>
+      isEntryTest(operator === "&&" && right.operator === "!" ? right.argument : operator === "||" && right)
+        ? [left]
+        : [],
+    ConditionalExpression: ({ consequent, alternate }) =>
+      consequent.value === 404 && alternate.value === 400 ? [alternate] : [],
+    NumericLiteral: ({ value }, original) => (value === 404 && original.value === 400 ? [original] : []),
+    CallExpression(node) {
+      if (isErrorListener(node)) return [node.callee.object];
+      const made = node.callee.name === FACTORY && factoryIn(program.body)?.body.body.at(-1).argument;
+      return made ? [made] : [];
+    },
+    NewExpression({ arguments: [executor], ...node }) {
+      if (node.callee.name !== "Promise" || !/^reject\d*$/.test(executor?.params?.[1]?.name)) return [];
+      return [{ ...node, arguments: [{ ...executor, params: executor.params.slice(0, 1) }] }];
+    },
     ObjectExpression({ properties: [spread, added, ...others] }) {
       if (spread?.type !== "SpreadElement" || !added || others.length > 0) return [];
       const copiesHandler =
@@ -76,6 +94,8 @@ export function knownEdits(program, same) {
       : childrenOf(node).some((child) => isFatalFor(error, child)));
 
   function isInserted(node) {
+    if (node.type === "FunctionDeclaration") return /^isEntryPoint\d*$/.test(node.id.name);
+    if (importsRealpath(node) || isErrorListener(node.expression)) return true;
     if (node.type === "StaticBlock")
       return node.body.every(({ expression }) => calls(expression?.right, "harden"));
     if (node.type === "ExpressionStatement") {
@@ -91,6 +111,7 @@ export function knownEdits(program, same) {
   /** `const currentUrl = this.url` above a `reconnecting` call. */
   function inlined(statements) {
     return statements.flatMap((statement, index) => {
+      if (statement?.id?.name === FACTORY && isNewFactory) return statement.body.body.slice(0, -1);
       const isCopy = (each) =>
         /^current[A-Z]/.test(each?.declarations?.[0].id.name) &&
         wired(statements[statements.indexOf(each) + 1]);
@@ -103,6 +124,19 @@ export function knownEdits(program, same) {
   const wired = (node) => !!node && (calls(node, "reconnecting") || childrenOf(node).some(wired));
 
   return { undo, isInserted, inlined };
+}
+
+const FACTORY = "createMcpServer";
+const factoryIn = (statements) => statements.find(({ id }) => id?.name === FACTORY);
+const isEntryTest = (node) => /^isEntryPoint\d*$/.test(node.callee?.name);
+const isErrorListener = (node) =>
+  node?.callee?.property?.name === "on" &&
+  node.arguments[0]?.value === "error" &&
+  node.arguments[1]?.type === "Identifier";
+
+function importsRealpath(node) {
+  const names = node.specifiers ?? node.declarations?.[0].id.properties ?? [node];
+  return names.length === 1 && (names[0].imported ?? names[0].key)?.name === "realpathSync";
 }
 
 function runtimeBindings(statement) {

@@ -26,7 +26,7 @@ export function unknownChange(name, before, after) {
   const [old, migrated] = [before, after].map((text) => parse(name, text));
   if (commentsOf(old).join("\n") !== commentsOf(migrated).join("\n")) return "its comments changed";
 
-  const edits = knownEdits(migrated.program, (a, b) => !differ(a, b));
+  const edits = knownEdits(migrated.program, (a, b) => !differ(a, b), old.program);
   /** The innermost node of `b` that does not match `a`. */
   function differ(a, b, at) {
     if (Array.isArray(a) && Array.isArray(b)) return differInList(a, b, at);
@@ -73,5 +73,8 @@ function parse(name, text) {
 }
 
 function commentsOf(file) {
-  return file.tokens.filter(({ type }) => /^Comment/.test(type)).map(({ value }) => value);
+  return file.tokens
+    .filter(({ type }) => /^Comment/.test(type))
+    .map(({ value }) => value)
+    .filter((text) => !text.startsWith(" npx and bin links start"));
 }
