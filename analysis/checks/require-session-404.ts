@@ -1,0 +1,85 @@
+import type { Check, Finding } from "../check.ts";
+import { conditionsOf, idLookedUpBy, type Request } from "../http/session-requests.ts";
+import { runsInServer } from "../mcp/server-process.ts";
+import { outwardFrom } from "../startup/order.ts";
+import { variableAt, variableOf } from "../syntax/bindings.ts";
+import { calleeNameOf, keyOf } from "../syntax/expressions.ts";
+import { enclosingFunctionOf, ownNodesOf } from "../syntax/functions.ts";
+import { nodesOf, rangeOf, textOf, type Node } from "../syntax/tree.ts";
+
+type MessageId = "lost" | "notFound";
+
+const METHODS = ["POST", "GET", "DELETE"];
+
+export const requireSession404: Check<MessageId> = {
+  name: "require-session-404",
+  description: "Require an unknown HTTP session to be answered with 404",
+  messages: {
+    lost: "An unknown session gets 400 here, but a client starts a new one only after 404, so a restart strands it. Answer 404 when the request has an id: sessionId ? 404 : 400.",
+    notFound: "Answer an unknown session with 404.",
+  },
+  mayApply: ({ text }) => /\b400\b/.test(text) && /session/i.test(text),
+  run(file) {
+    const findings = nodesOf(file, "Literal").flatMap(
+      (node) => (node.value === 400 && checkStatus(node)) || [],
+    );
+    return findings.length > 0 && runsInServer(file) ? findings : [];
+  },
+};
+
+function checkStatus(status: Node): Finding<MessageId> | undefined {
+  const use = useOf(status);
+  const fn = enclosingFunctionOf(status);
+  if (!use || !fn || [...outwardFrom(status)].some(({ type }) => type === "CatchClause")) return undefined;
+  const id = ownNodesOf(fn).flatMap((node) => (node.start < status.start && idLookedUpBy(node)) || [])[0];
+  if (!id || !METHODS.some((method) => answersUnknownSession(status, method))) return undefined;
+
+  const finding = { range: rangeOf(status), messageId: "lost" } as const;
+  const mayGet = (session: Request["session"]): boolean =>
+    METHODS.some((method) => conditionsOf(status, { session, method }).every(({ holds }) => holds !== false));
+  const isInScope =
+    id.type === "Identifier"
+      ? variableAt(status, id.name) === variableOf(id)
+      : id.type === "MemberExpression";
+  if (mayGet("none") && !isInScope) return finding;
+  const fix = {
+    edits: [{ range: finding.range, text: mayGet("none") ? `${textOf(id)} ? 404 : 400` : "404" }],
+    imports: [],
+  };
+  return use === "status" && !mayGet("known")
+    ? { ...finding, fix }
+    : { ...finding, suggestion: { ...fix, messageId: "notFound" } };
+}
+
+/** Whether a number is surely a response's status, or is passed to a function that may make it one. */
+function useOf(number: Node): "status" | "argument" | undefined {
+  const { parent } = number;
+  if (parent.type === "Property")
+    return /^status(?:Code)?$/.test(keyOf(parent) ?? "") && isResponseOptions(parent.parent)
+      ? "status"
+      : undefined;
+  if (parent.type === "AssignmentExpression")
+    return /^status(?:Code)?$/.test(keyOf(parent.left) ?? "") ? "status" : undefined;
+  if (parent.type !== "CallExpression" && parent.type !== "NewExpression") return undefined;
+  return /^(?:status|sendStatus|writeHead|code|json|text)$/.test(calleeNameOf(parent) ?? "")
+    ? "status"
+    : "argument";
+}
+
+/** The second argument of `new Response(…)` or `Response.json(…)`. */
+const isResponseOptions = (object: Node): boolean =>
+  "arguments" in object.parent && object.parent.arguments[1] === object;
+
+/** The session's absence is what leads there, and no later test of something else. */
+function answersUnknownSession(status: Node, method: string): boolean {
+  const unknown = conditionsOf(status, { session: "unknown", method });
+  const parting = conditionsOf(status, { session: "known", method }).findIndex(
+    ({ holds }) => holds === false,
+  );
+  return (
+    parting >= 0 &&
+    unknown.every(({ holds, encloses }, index) =>
+      index === parting || (index > parting && encloses) ? holds === true : holds !== false,
+    )
+  );
+}
