@@ -1,4 +1,4 @@
-import { isFields, textOf, type LogRecord } from "./record.ts";
+import { errorOf, isFields, textOf, type LogRecord } from "./record.ts";
 
 /** What a record says of the requests that its call made. */
 export interface Upstream {
@@ -36,6 +36,9 @@ const HANG_MS = 10_000;
 /** The host that a call gave up waiting for. */
 export function silentHostOf(call: LogRecord): string | undefined {
   const { outcome, latencyMs } = call.fields;
-  const gaveUp = outcome === "failed" || (outcome === "cancelled" && Number(latencyMs) >= HANG_MS);
+  const gaveUp =
+    outcome === "cancelled"
+      ? Number(latencyMs) >= HANG_MS
+      : outcome === "failed" && errorOf(call).kind === "timeout";
   return gaveUp ? awaitedHostOf(call) : undefined;
 }

@@ -1,7 +1,7 @@
 import type { LogRecord } from "../record.ts";
 import { Streaks, type Failure } from "../streaks.ts";
 import { Tally } from "../tally.ts";
-import { silentHostOf, type Upstream } from "../upstream.ts";
+import { awaitedHostOf, silentHostOf, type Upstream } from "../upstream.ts";
 import { counted, figure, period, withId } from "../wording.ts";
 import { chanceOfAtLeast } from "./chance.ts";
 import { isoTime, type Finding } from "./finding.ts";
@@ -34,7 +34,8 @@ export class Hosts {
   add(call: LogRecord, upstream: Upstream): void {
     const silent = silentHostOf(call);
     const name = silent ?? upstream.host;
-    if (name === undefined) return;
+    // A request that was still open says nothing of its host, unless the call gave up on it.
+    if (!name || (!silent && !upstream.someFailed && awaitedHostOf(call))) return;
     const host = this.#hosts.get(`${call.server}\0${name}`) ?? this.#addHost(call.server, name);
     const { time, id, tool = "" } = call;
     host.count++;

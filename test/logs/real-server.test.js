@@ -1,7 +1,9 @@
-import { expect, test, vi } from "vitest";
+import { once } from "node:events";
+import http from "node:http";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { plainSuccessIn } from "../../logs/plain-success.ts";
 import { seeded } from "../support/call-logs.js";
-import { CLI, makeProject, migrate, runNode } from "../support/project.js";
+import { CLI, makeProject, migrate, readFiles, runNode } from "../support/project.js";
 import { connect, textOf } from "../support/stdio-server.js";
 
 const SERVER = `
@@ -18,6 +20,9 @@ async function run({ act }) {
   if (act === "refuse") throw new Error("No such order");
   if (act === "bug") undefined.length;
   if (act === "drop" || (act === "flake" && flips++ % 2 === 0)) throw reset();
+  if (act === "ask" && !(await fetch(process.env.UPSTREAM)).ok) throw new Error("Not now");
+  if (act === "shrug") await fetch(process.env.UPSTREAM);
+  if (act === "dump") return { content: [{ type: "text", text: "x".repeat(150_000) }] };
   if (act === "hang") await new Promise(() => console.error("hanging"));
   return { content: [{ type: "text", text: "done" }] };
 }
@@ -73,9 +78,52 @@ test("on a migrated server's stderr, the counts are what the client saw", async 
 
   const [, id] = /\bid (\w+)/.exec(lastBugReply);
   expect(logs("--id", id)).toMatchObject({
-    args: FAULTS.internal,
+    args: { act: "<string:3>" },
     error: { stack: expect.stringContaining("index.js") },
   });
   // Were the runtime to reorder its fields, the command would still be right, at half the speed.
   expect(session.stderr().split("\n").filter(plainSuccessIn)).toHaveLength(write.succeeded);
+});
+
+test("with no settings and no arguments, it finds a server's log and what its requests did", async () => {
+  let status = 200;
+  const upstream = http.createServer((_, response) => response.writeHead(status).end());
+  await once(upstream.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => upstream.close());
+  const host = "127.0.0.1";
+  const project = migrate(makeProject({ "package.json": { type: "module" }, "index.js": SERVER }));
+  const home = makeProject();
+  const env = { HOME: home, USERPROFILE: home, XDG_STATE_HOME: home, LOCALAPPDATA: home };
+  const session = await connect(project, ["index.js"], {
+    ...env,
+    MCP_HARDEN_LOG: undefined,
+    UPSTREAM: `http://${host}:${upstream.address().port}`,
+  });
+  const send = async (times, tool, args) => {
+    for (let sent = 0; sent < times; sent++) await session.call(tool, args);
+  };
+  await send(5, "write", { act: "ask" });
+  status = 401;
+  await send(4, "write", { act: "ask" });
+  await send(1, "read", { act: "shrug" });
+  status = 200;
+  await send(5, "write", { act: "ask" });
+  await send(1, "read", { act: "dump" });
+  await send(4, "read", { act: "work", cuont: 1 });
+  await session.stop();
+
+  const logs = (...args) => JSON.parse(runNode(project, [CLI, "logs", ...args], { env }).stdout);
+  const { findings } = logs("--server", "lab", "--json");
+  expect(findings).toMatchObject([
+    { type: "failing_host", host, tools: ["read", "write"], count: 5, calls: 15, answer: "401" },
+    { type: "outage", tool: "write", count: 4, kind: "auth" },
+    { type: "hidden_failures", tool: "read", count: 1, host },
+    { type: "parameter", parameter: "cuont", suggestion: "count" },
+    { type: "large_result", tool: "read", count: 1 },
+  ]);
+  expect(logs("--id", findings[1].id)).toMatchObject({
+    upstream: { failed: 1, last: { host, status: 401 } },
+  });
+  const lines = Object.values(readFiles(home)).join("").split("\n");
+  expect(lines.filter(plainSuccessIn)).toHaveLength(11);
 });

@@ -76,6 +76,10 @@ describe("a host", () => {
     expect(findingsIn(records)).toMatchObject([{ type: "failing_host", host: "api.test", count: 4, answer }]);
   });
 
+  test("is not blamed for a request that was open when a call failed for its own reasons", () => {
+    expect(messagesIn(series(6, () => ({ ...hung(5), ...failed("rejected") }), { tools }))).toEqual([]);
+  });
+
   test("that fails for one tool only is not", () => {
     expect(messagesIn(series(90, (index) => (index % 9 === 0 ? DOWN : got(200)), { tools }))).toEqual([]);
   });

@@ -15,17 +15,17 @@ export const pool = {
         { lostAnswer: "COMMIT" },
         { lostAnswer: names[0] },
       ]);
-      return { topic, names, ...fault };
+      return { topic, tool: dice.pick(["transfer", "settle"]), names, ...fault };
     });
     return { isComparable: jobs.every(({ isDropped, lostAnswer }) => !isDropped && !lostAnswer), jobs };
   },
 
   async play({ jobs }, { server, proxy, prefix, history }) {
-    for (const { names, isDropped, lostAnswer } of jobs) {
+    for (const { tool, names, isDropped, lostAnswer } of jobs) {
       await server.revive();
       if (isDropped) await proxy.cut();
       if (lostAnswer) proxy.cutAfter(lostAnswer);
-      const { status, result } = await server.call("transfer", { rows: names.map((name) => prefix + name) });
+      const { status, result } = await server.call(tool, { rows: names.map((name) => prefix + name) });
       const expect = status === "ok" ? "must" : "may";
       history.writes.push(...names.map((name) => ({ name, topic, expect, reply: result })));
       history.replies.push({ key: names[0], topic, result, from: "write" });
