@@ -110,7 +110,9 @@ function paramBehind(call: Call, issue: Fields): ParamProblem | undefined {
 function mayBeOmitted({ args, definition }: Call, issue: Fields): boolean {
   const name = `${dig(issue, "path", 0)}`;
   return (
-    dig(args, name) === undefined && (!definition || !!dig(definition, "inputSchema", "properties", name))
+    dig(args, name) === undefined &&
+    !/received (?!undefined)/.test(`${issue["message"]}`) &&
+    (!definition || !!dig(definition, "inputSchema", "properties", name))
   );
 }
 

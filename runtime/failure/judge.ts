@@ -16,7 +16,7 @@ export interface Settled {
 
 /** The error behind a failed run, or undefined for a success. A returned failure may have only its text. */
 export function errorBehind(call: Call, { threw, value }: Settled): { error: unknown } | undefined {
-  if (threw) return { error: value };
+  if (threw || value instanceof Error) return { error: value };
   const failedText = call.attempt?.failedText;
   const caught = failedText && failedText.text === value ? failedText : caughtBehind(value);
   if (caught || !(dig(value, "isError") === true || call.lostState)) return caught;

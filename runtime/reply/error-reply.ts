@@ -30,7 +30,7 @@ export function failCall(call: Call, diagnosis: Diagnosis, settled?: Settled): F
 }
 
 function composeReply(call: Call, diagnosis: Diagnosis, settled: Settled | undefined): Failure {
-  const own = settled && !settled.threw ? asResult(settled.value) : {};
+  const own = settled && !settled.threw && !(settled.value instanceof Error) ? asResult(settled.value) : {};
   const blocks = [own["content"] ?? []].flat().filter((block) => !isMalformedBlock(block));
   const data = own["structuredContent"];
   const dataMoves = data !== undefined && !fitsOutputSchema(call, data);

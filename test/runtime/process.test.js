@@ -1,57 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs";
-import path from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { makeProject, readFile, ROOT, runNode } from "../support/project.js";
-import { connect, logLines, textOf } from "../support/stdio-server.js";
-
-const PATIENCE = { timeout: 60_000, interval: 10 };
-/** An exit then waits for the reader of stderr for as long as a busy machine holds that up. */
-const STOP_CLOCK = `performance.now = () => 0`;
-const IMPORTS = `import { failure, fatal, FatalError, harden, hardenServer, requireEnv } from "./mcp-harden.mjs";`;
-
-/** A project with both JavaScript forms of the runtime, and `code` as index.mjs. */
-function projectWith(code) {
-  const template = (form) => readFile(ROOT, `dist/templates/mcp-harden.${form}.txt`);
-  return makeProject({
-    "mcp-harden.mjs": template("mjs"),
-    "mcp-harden.cjs": template("cjs"),
-    "index.mjs": `${IMPORTS}\n${code}`,
-  });
-}
-
-function serverWith(code = "") {
-  return projectWith(`
-    import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-    import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-    const server = hardenServer(new McpServer({ name: "s", version: "1" }));
-    const text = (text) => ({ content: [{ type: "text", text }] });
-    const tool = (name, handler) => server.registerTool(name, {}, harden(name, handler));
-    tool("ok", () => text("ok"));
-    tool("hangs", () => new Promise(() => setInterval(() => {}, 1000)));
-    ${code}
-    await server.connect(new StdioServerTransport());`);
-}
-
-const requestOf = (name, id, args = {}) =>
-  `${JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params: { name, arguments: args } })}\n`;
-
-/** Sends the calls and closes stdin, for a server that then exits. */
-function runCalls(project, names, env) {
-  const { status, stdout, stderr } = runNode(project, ["index.mjs"], {
-    input: names.map((name, id) => requestOf(name, id)).join(""),
-    env: { MCP_HARDEN_LOG: "stderr", ...env },
-  });
-  const replies = stdout
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => JSON.parse(line))
-    .sort((a, b) => a.id - b.id);
-  // Whether a call is still running a second after stdin closed depends on the machine.
-  const events = logLines(stderr).filter(({ event }) => event !== "slow_call");
-  return { status, stderr, texts: replies.map(({ result }) => textOf(result)), events };
-}
+import { readFile, runNode, writeFiles } from "../support/project.js";
+import { logLines } from "../support/stdio-server.js";
+import {
+  PATIENCE,
+  projectWith,
+  requestOf,
+  runCalls,
+  serverWith,
+  startServer,
+  STOP_CLOCK,
+} from "./processes.js";
 
 describe("fatal at start-up", () => {
   test.each([
@@ -122,6 +82,7 @@ describe("fatal with calls in flight", () => {
 
 test("a token that a call stores after an earlier error is hidden in a later one", () => {
   const project = serverWith(`
+    hardenServer(server, { stray: "log" });
     tool("refresh", async () => {
       Promise.reject(new Error("Late"));
       await new Promise(setImmediate);
@@ -139,7 +100,7 @@ test("a call that outlives its client is logged, and SIGTERM still ends a blocke
     const { setTimeout } = globalThis;
     globalThis.setTimeout = (task, ms) => setTimeout(ms < 30_000 ? task : () => {}, ms);
     process.on("SIGUSR2", () => { console.error("blocked"); for (;;); });`);
-  const child = spawn(process.execPath, ["index.mjs"], { cwd });
+  const child = spawn(process.execPath, ["index.mjs"], { cwd, env: { MCP_HARDEN_LOG: "stderr" } });
   onTestFinished(() => child.kill("SIGKILL"));
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (chunk) => (stderr += chunk));
@@ -214,110 +175,99 @@ test("a CommonJS copy and an ES module copy act as one", () => {
   ]);
 });
 
-describe("stderr", () => {
-  const CALLS = 3000;
+describe("a write queue that is rejected", () => {
+  const QUEUE = `
+    const { appendFile } = await import("node:fs/promises");
+    let queue = Promise.resolve();
+    tool("save", () => ((queue = queue.then(() => appendFile("absent/notes.txt", "note"))), text("Saved")));`;
 
-  async function floodedServer(prepare, code) {
-    const child = spawn(process.execPath, ["index.mjs"], { cwd: serverWith(code) });
-    onTestFinished(() => child.kill());
-    prepare(child.stderr);
-    let replies = 0;
-    child.stdout.setEncoding("utf8").on("data", (chunk) => (replies += chunk.split("\n").length - 1));
-    for (let id = 0; id < CALLS; id++) child.stdin.write(requestOf("ok", id, { padding: "é".repeat(400) }));
-    await vi.waitUntil(() => replies === CALLS, PATIENCE);
-    return child;
-  }
-
-  test("unread, it blocks no call, and every line is later whole or counted", async () => {
-    const child = await floodedServer(
-      (stderr) => stderr.pause(),
-      `process.stdin.on("end", () => ${STOP_CLOCK});`,
-    );
-    let stderr = "";
-    child.stderr
-      .setEncoding("utf8")
-      .on("data", (chunk) => (stderr += chunk))
-      .resume();
-    child.stdin.end();
-    await once(child, "close");
-    const events = logLines(stderr);
-    expect(events.at(-1).event).toBe("dropped");
-    expect(events.reduce((sum, { count = 1 }) => sum + count, 0)).toBe(CALLS);
-  });
-
-  test.each([
-    ["by itself", ""],
-    [
-      "after a child process has shared it",
-      `process.stderr.write(""); (await import("node:child_process")).execSync("exit", { stdio: ["ignore", "ignore", "inherit"] });`,
-    ],
-  ])("never read, it lets the server answer and then exit, %s", async (_case, code) => {
-    const child = await floodedServer((stderr) => stderr.pause(), code);
-    child.stdin.end();
-    expect((await once(child, "exit"))[0]).toBe(0);
-  });
-
-  test("never read, it lets a process with no hardened server exit too", async () => {
-    const cwd = projectWith(
-      `for (let id = 0; id < ${CALLS}; id++) await harden("tool", () => "ok")({ padding: "x".repeat(400) });`,
-    );
-    const child = spawn(process.execPath, ["index.mjs"], { cwd });
-    onTestFinished(() => child.kill());
-    child.stderr.pause();
-    expect((await once(child, "exit"))[0]).toBe(0);
-  });
-
-  test("closed, it fails no call", async () => {
-    const child = await floodedServer((stderr) => stderr.destroy());
-    child.stdin.end();
-    expect((await once(child, "exit"))[0]).toBe(0);
-  });
-});
-
-describe("the operator's variables", () => {
-  test("a log file takes the lines, privately, and is rotated at its cap", () => {
-    const project = serverWith();
-    const file = path.join(project, "calls.log");
-    fs.writeFileSync(file, "\n".repeat(10 * 1024 * 1024));
-    expect(runCalls(project, ["ok", "ok"], { MCP_HARDEN_LOG: file }).stderr).toBe("");
-    expect(logLines(fs.readFileSync(file, "utf8"))).toHaveLength(2);
-    expect([fs.statSync(file).mode & 0o077, fs.statSync(`${file}.1`).size]).toEqual([0, 10 * 1024 * 1024]);
-  });
-
-  test("off writes nothing", () => {
-    expect(runCalls(serverWith(), ["ok"], { MCP_HARDEN_LOG: "off" })).toMatchObject({
-      texts: ["ok"],
-      stderr: "",
+  test("ends the server, with a line that names the tool", () => {
+    expect(runCalls(serverWith(QUEUE), ["save"])).toMatchObject({
+      status: 1,
+      events: [{ outcome: "succeeded" }, { event: "fatal", tool: "save", error: { code: "ENOENT" } }],
     });
   });
 
-  test.each([
-    ["MCP_HARDEN_LOG", () => "calls.log", "MCP_HARDEN_LOG must be stderr, off or an absolute path"],
-    ["MCP_HARDEN_LOG", (project) => path.join(project, "absent/calls.log"), "cannot write to MCP_HARDEN_LOG"],
-    [
-      "MCP_HARDEN_TIMEOUT_MS",
-      () => "30s",
-      'MCP_HARDEN_TIMEOUT_MS must be a whole number of milliseconds, not "30s"',
-    ],
-  ])("a bad %s is named once, and calls go on", async (name, valueIn, message) => {
-    const project = serverWith();
-    const server = await connect(project, ["index.mjs"], { [name]: valueIn(project) });
-    expect([textOf(await server.call("ok")), textOf(await server.call("ok"))]).toEqual(["ok", "ok"]);
-    await server.stop();
-    expect([server.stderr().split(message).length - 1, server.calls().length]).toEqual([1, 2]);
+  test('does not with stray: "log"', () => {
+    expect(runCalls(serverWith(`hardenServer(server, { stray: "log" }); ${QUEUE}`), ["save"])).toMatchObject({
+      status: 0,
+      events: [{ outcome: "succeeded" }, { event: "stray_error", tool: "save" }],
+    });
   });
 });
 
-test("a pino logger takes the events, and a sink that fails loses none", () => {
-  const withSink = (sink) => runCalls(serverWith(`hardenServer(server, { log: ${sink} });`), ["ok"]);
-  const { stderr } = withSink(`(await import("pino")).default(process.stderr)`);
-  expect(JSON.parse(stderr)).toMatchObject({
-    level: 30,
-    time: expect.any(Number),
-    event: "tool_call",
-    tool: "ok",
+test.each([
+  [
+    "a notification to a session that has closed",
+    `server.sendLoggingMessage({ level: "info", data: "done" })`,
+    0,
+  ],
+  ["another client that is not connected", `new Client(INFO).callTool({ name: "write" })`, 1],
+])("a rejection from %s ends in exit %i", (_case, late, status) => {
+  const project = projectWith(`
+    import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+    import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+    import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+    const INFO = { name: "s", version: "1" };
+    const server = hardenServer(new McpServer(INFO, { capabilities: { logging: {} } }));
+    const [client, [near, far]] = [new Client(INFO), InMemoryTransport.createLinkedPair()];
+    server.registerTool("render", {}, harden("render", async () => { await client.close(); ${late}; }));
+    await server.connect(far);
+    await client.connect(near);
+    await client.callTool({ name: "render" }).catch(() => {});`);
+  const run = runNode(project, ["index.mjs"]);
+  expect([run.status, logLines(run.stderr).at(-1).event]).toEqual([status, status ? "fatal" : "stray_error"]);
+});
+
+test.each([0, "", 5])("at the deadline, the signal of request %j aborts, and there is one reply", (id) => {
+  const project = serverWith(`
+    tool("waits", ({ signal }) => new Promise((resolve) => {
+      const timer = setInterval(() => {}, 1000);
+      signal.addEventListener("abort", () => (clearInterval(timer), resolve(text("late"))));
+    }));`);
+  const env = { MCP_HARDEN_TIMEOUT_MS: "50", MCP_HARDEN_LOG: "off" };
+  const { status, stdout } = runNode(project, ["index.mjs"], { input: requestOf("waits", id), env });
+  expect([status, JSON.parse(stdout)]).toMatchObject([0, { id, result: { isError: true } }]);
+});
+
+test.each([
+  [undefined, 11e6, true],
+  [0, 11e6, undefined],
+  [1000, 2000, true],
+])("with maxResultBytes %s, a result of %d bytes has isError %s", (maxResultBytes, size, isError) => {
+  const project = serverWith(`
+    hardenServer(server, { maxResultBytes: ${maxResultBytes} });
+    tool("read", () => text("x".repeat(${size})));`);
+  const { texts, events } = runCalls(project, ["read"]);
+  expect([texts[0].length === size, events[0].outcome]).toEqual([!isError, isError ? "failed" : "succeeded"]);
+  expect(events[0].resultBytes).toBe(JSON.stringify({ content: [{ type: "text", text: "" }] }).length + size);
+});
+
+describe("a server whose host has gone", () => {
+  const env = { MCP_HARDEN_TIMEOUT_MS: "300" };
+  const TIMER = `const { writeFileSync } = await import("node:fs"); setInterval(() => writeFileSync("flushed", "yes"), 100);`;
+
+  test("sends itself SIGTERM, after its timers have had their turn", async () => {
+    const project = serverWith(TIMER);
+    writeFiles(project, { flushed: "no" });
+    const { child, stderr } = startServer(project, env);
+    child.stdin.end(requestOf("ok", 1));
+    expect(await once(child, "close")).toEqual([null, "SIGTERM"]);
+    expect([readFile(project, "flushed"), logLines(stderr()).at(-1).event]).toEqual(["yes", "orphaned"]);
   });
-  for (const sink of [`() => { throw new Error("Full"); }`, `async () => { throw new Error("Full"); }`]) {
-    expect(withSink(sink)).toMatchObject({ status: 0, texts: ["ok"], events: [{ event: "tool_call" }] });
-  }
+
+  // The program's own timer is due after the runtime's, so it runs second on any machine.
+  const LATER = `process.stdin.on("end", () => setTimeout(() => setTimeout(() => process.exit(7), 1200), 1100));`;
+  test.each([
+    [
+      "listens on a port",
+      `(await import("node:net")).createServer().listen(0, "127.0.0.1");`,
+      requestOf("ok", 1),
+    ],
+    ["never had a client", "", ""],
+  ])("stays if it %s", async (_case, code, input) => {
+    const { child } = startServer(serverWith(LATER + code), env);
+    child.stdin.end(input);
+    expect(await once(child, "close")).toEqual([7, null]);
+  });
 });
