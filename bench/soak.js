@@ -15,7 +15,10 @@ setTimeout(() => assert.fail("A reply or a log line was lost."), 60_000 + CALLS)
 const toolOf = (id) => (id % 100 === 1 ? "wait" : Math.floor(id / 5) % 10 === 9 ? "fault" : "find");
 const OUTCOMES = { wait: "cancelled", fault: "failed", find: "succeeded" };
 
-const server = await startServer("harden", "stdio", ["--expose-gc"]);
+const server = await startServer("harden", "stdio", ["--expose-gc"], {
+  MCP_HARDEN_LOG: "stderr",
+  MCP_HARDEN_LOG_ARGS: "raw",
+});
 const logged = new Uint8Array(CALLS);
 let [lines, dropped] = [0, 0];
 createInterface({ input: server.stderr }).on("line", (line) => {

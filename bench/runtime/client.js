@@ -2,9 +2,13 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { scratchFolder } from "../measure.js";
 
-export async function startServer(wrapper, mode = "stdio", execArgv = []) {
-  const child = fork(new URL("server.js", import.meta.url), [wrapper, mode], { silent: true, execArgv });
+/** mcp-harden runs with its defaults, and so logs to a file, unless `variables` say otherwise. */
+export async function startServer(wrapper, mode = "stdio", execArgv = [], variables = {}) {
+  const env = { ...getDefaultEnvironment(), XDG_STATE_HOME: scratchFolder(), ...variables };
+  const child = fork(new URL("server.js", import.meta.url), [wrapper, mode], { silent: true, execArgv, env });
   child.stderr.resume();
   const [{ port }] = await once(child, "message");
 

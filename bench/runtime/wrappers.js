@@ -8,7 +8,8 @@ const unchanged = { handler: (_name, handler) => handler, server: (server) => se
 /** What an author would write around a resilience library. */
 async function withPino(protect) {
   const { pino } = await import("pino");
-  const logger = pino(pino.destination(2));
+  // The cheapest of its ordinary set-ups: `pino.destination(2)` costs more.
+  const logger = pino({}, process.stderr);
   const handler = (tool, unprotected) => {
     const run = protect(unprotected);
     return async (args, extra) => {
@@ -55,9 +56,8 @@ export const WRAPPERS = {
     };
   },
 
-  cockatiel: () => withCockatiel({}),
   /** By default it aborts a signal after every success, which is much of its cost. */
-  leanCockatiel: () => withCockatiel({ abortOnReturn: false }),
+  cockatiel: () => withCockatiel({ abortOnReturn: false }),
 
   async opossum() {
     const { default: CircuitBreaker } = await import("opossum");

@@ -21,7 +21,7 @@ export function refusalOf(call: Call, parsed: unknown): Diagnosis | undefined {
     // A schema may accept an old spelling on purpose, and pass its value on under the new one.
     const keys = keysOf(path);
     const renamed = dig(parsed, ...keys.slice(0, -1), suggestion);
-    return JSON.stringify(renamed) !== JSON.stringify(dig(call.args, ...keys));
+    return safely(() => JSON.stringify(renamed) !== JSON.stringify(dig(call.args, ...keys)));
   });
   // Where the SDK has accepted the values, it has converted them as the author wanted.
   return isRefused ? invalidArguments(dispatched ? mismatches : mismatches.filter(isUndeclared)) : undefined;

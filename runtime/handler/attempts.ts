@@ -84,7 +84,7 @@ function usableResult(call: Call, invocation: Invocation, result: unknown): unkn
   const isLost = safely(() => hasDataOutsideContent(result) && comesFromSdk(invocation));
   if (!isLost || optionOf(call, "rethrow")) return result;
   const diagnosis = diagnosisOf("internal", "Returned data outside content", UNUSABLE_RESULT);
-  return { ...(result as object), ...failCall(call, diagnosis) };
+  return failCall(call, diagnosis, { threw: false, value: { ...(result as object), content: [] } });
 }
 
 /** Any JSON-RPC service uses these codes too, and its client's error may quote the key in its URL. */

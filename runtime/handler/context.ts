@@ -3,7 +3,7 @@ import { onAttemptEnd } from "../call/attempt.ts";
 import type { Attempt, Call } from "../call/call.ts";
 import { noteProgress } from "../call/deadline.ts";
 import { cancelCall } from "../call/ending.ts";
-import { dig } from "../fields.ts";
+import { dig, safely } from "../fields.ts";
 import { host, type HostSignal } from "../process/host.ts";
 
 /** `extra` in SDK v1, `ctx.mcpReq` in v2, `context` in fastmcp. */
@@ -45,7 +45,7 @@ export function extendSignal(context: RequestContext): (reason: Error) => void {
   };
   let assigned: HostSignal | undefined;
   Reflect.defineProperty(context, "signal", {
-    get: () => assigned ?? connect().signal,
+    get: () => assigned ?? safely(connect)?.signal ?? original,
     set: (signal: HostSignal) => (assigned = signal),
   });
   return (reason) => connect().abort(reason);

@@ -5,6 +5,7 @@ import { interruptCall } from "../call/ending.ts";
 import { diagnose } from "../failure/classify.ts";
 import { diagnosisOf } from "../failure/diagnosis.ts";
 import { FatalError } from "../failure/errors.ts";
+import { safely } from "../fields.ts";
 import { logUncaught } from "../log/lines.ts";
 import { stdioState } from "../log/sinks.ts";
 import { flushStderr, guarded } from "../log/stderr.ts";
@@ -29,13 +30,13 @@ export function requireEnv(name: string): string {
 
 export function watchProcess(): void {
   const process = ownProcess;
-  if (processState.watched || !process?.on) return;
+  if (processState.watched || !process) return;
   processState.watched = true;
   guarded(() => {
     process.on("exit", (code) => {
       const reason = diagnosisOf("fatal", `The process exited with code ${code}`);
       openCalls.forEach((call) => interruptCall(call, reason));
-      flushStderr();
+      safely(flushStderr);
     });
     // A monitor, since a standing listener would make the author's own think that the error is handled.
     process.on("uncaughtExceptionMonitor", (error, origin) => {

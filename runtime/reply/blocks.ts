@@ -9,7 +9,9 @@ export function isMalformedBlock(block: unknown): boolean {
   const type = dig(block, "type");
   if (type === "text") return textAt(block, "text") === undefined;
   if (type === "image" || type === "audio") return textAt(block, "data") === undefined;
-  return type === "resource" ? textAt(block, "resource", "uri") === undefined : typeof type !== "string";
+  if (type === "resource") return textAt(block, "resource", "uri") === undefined;
+  // A later protocol may add types.
+  return typeof type !== "string" || !/^[a-z_]+$/.test(type);
 }
 
 export function isBlankBlock(block: unknown): boolean {

@@ -45,7 +45,7 @@ function composeReply(call: Call, diagnosis: Diagnosis, settled: Settled | undef
   // `_meta` may ask the host to sign the user in.
   const shown =
     optionOf(call, "mask") === "all" ? { content: [], isError: true, _meta: result["_meta"] } : result;
-  const advice = adviceFor(call, diagnosis, !!settled && (hasOwnWords || diagnosis.shown !== ""));
+  const advice = adviceFor(call, diagnosis, hasOwnWords || (!!settled?.threw && diagnosis.shown !== ""));
   if (advice) (shown.content as unknown[]).push(textBlock(advice));
   return redactData(shown, secretsOf(call)) as Failure;
 }
@@ -56,7 +56,7 @@ function asResult(value: unknown): Fields {
   const { content, structuredContent, isError: _, ...rest } = value;
   if (typeof content === "string") return { ...value, content: [textBlock(content)] };
   if (content !== undefined || structuredContent !== undefined) return value;
-  if (!isMalformedBlock(value)) return { content: [value] };
+  if ((value["text"] ?? value["data"]) && !isMalformedBlock(value)) return { content: [value] };
   return Object.keys(rest).length > 0 ? { ...rest, content: [textBlock(JSON.stringify(value))] } : {};
 }
 

@@ -23,8 +23,9 @@ export function isErrorReply({ error, result }: RpcMessage): boolean {
 export function reviewReply(call: Call, request: RpcMessage, reply: RpcMessage): RpcMessage {
   // A handler that is not hardened ran uncounted.
   if (!call.handler) call.attempts = 1;
-  const explained = call.failure?.reply;
-  if (explained && reply.error) return failureMessage(request, explained);
+  const explained = call.failure?.reply && call.failure.diagnosis;
+  // The SDK would not take the handler's error reply, or `rethrow` threw it.
+  if (explained && reply.error) return failureMessage(request, failCall(call, explained));
   const isUnexplained = !explained && (isErrorReply(reply) || call.lostState);
   const message = isUnexplained ? explainReply(call, request, reply) : reply;
   if (message.error) return message;

@@ -25,7 +25,7 @@ export function claimStdout(server: ServerSettings): void {
   let midMessage = false;
   stdout.write = (chunk, ...rest) => {
     if (stdioState.sending) return write(chunk, ...rest);
-    const text = typeof chunk === "string" ? chunk : `${host.Buffer?.from(chunk)}`;
+    const text = typeof chunk === "string" ? chunk : (guarded(() => `${host.Buffer?.from(chunk)}`) ?? "");
     // A message's newline may come in a write of its own.
     const passes = isProtocolMessage(text) || (midMessage && /^\r?\n$/.test(text));
     midMessage = passes && !text.endsWith("\n");

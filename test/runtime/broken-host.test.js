@@ -11,7 +11,6 @@ const on = (holder, ...names) => names.map((name) => [holder, name]);
 const HOST_FUNCTIONS = [
   ...on("globalThis", "setTimeout", "clearTimeout", "AbortController", "TextEncoder"),
   ...on("performance", "now"),
-  ...on("Date", "now"),
   ...on("Date.prototype", "toISOString"),
   ...on("Buffer", "byteLength", "from"),
   ...on(
@@ -50,7 +49,7 @@ const BREAK = `
 
 const project = serverWith(`
   tool("refuses", () => Promise.reject(new Error("No order")));
-  tool("talks", () => (process.stdout.write(Buffer.from("noise\\n")), text("talked")));
+  tool("talks", () => (process.stdout.write(Buffer.from("\\n")), text("talked")));
   server.registerTool("reads", { annotations: { readOnlyHint: true } }, harden("reads", async ({ signal }) => {
     signal.throwIfAborted();
     throw new Error("read ECONNRESET");

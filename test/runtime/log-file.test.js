@@ -27,7 +27,7 @@ describe("by default", () => {
 
   test("so does one that a framework serves", () => {
     const project = projectWith(
-      `process.stdin.on("data", () => harden("tool", () => "ok")({}, new AbortController()));`,
+      `process.stdin.on("data", () => harden("tool", () => ({ content: [] }))({}, new AbortController()));`,
     );
     expect(runNode(project, ["index.mjs"], { input: "{}", env: defaults(project) }).stderr).toBe("");
     expect(linesIn(path.join(folderIn(project), "mcp-unnamed.log"))).toMatchObject([{ tool: "tool" }]);
@@ -122,7 +122,10 @@ describe("the operator's variables", () => {
     ],
   ])("a bad %s is named once, and calls go on", async (name, valueIn, message) => {
     const project = serverWith();
-    const server = await connect(project, ["index.mjs"], { [name]: valueIn(project) });
+    const server = await connect(project, ["index.mjs"], {
+      [name]: valueIn(project),
+      XDG_STATE_HOME: path.join(project, "index.mjs"),
+    });
     expect([textOf(await server.call("ok")), textOf(await server.call("ok"))]).toEqual(["ok", "ok"]);
     await server.stop();
     expect([server.stderr().split(message).length - 1, server.calls().length]).toEqual([1, 2]);
