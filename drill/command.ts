@@ -1,0 +1,139 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { Refusal } from "../project/refusal.ts";
+import { printable } from "../terminal/text.ts";
+import { fails, type Results } from "./cell.ts";
+import { groupByLine, listed } from "./findings.ts";
+import { resolveLaunch } from "./launcher.ts";
+import { HELP, readOptions, type Options } from "./options.ts";
+import { closeSandboxes } from "./sandbox.ts";
+import { findingsIn, toJson } from "./saved-run.ts";
+import { checkTools, isSchema } from "./schemas.ts";
+import { Session, type Tool } from "./session.ts";
+import { Sources, type Place } from "./sources.ts";
+import { Starter } from "./startup.ts";
+import { notReached, stylish } from "./stylish.ts";
+import { Variables } from "./variables.ts";
+
+/** Prints annotations for GitHub Actions. The CLI has one for `check`, and lends it. */
+type Annotate = (
+  messages: { path: string; line: number; column: number; ruleId: string; level: "error" | "warning"; message: string }[],
+) => string;
+
+/** Runs `mcp-harden drill` with the arguments after `drill`, and resolves to the exit code. */
+export async function runDrill(argv: string[], annotate: Annotate): Promise<number> {
+  try {
+    const options = readOptions(argv);
+    if (options === "help") {
+      console.log(HELP);
+      return 0;
+    }
+    const results = await drill(options);
+    process.stdout.write(format(results, options, annotate));
+    if (options.format !== "stylish") tell(notReached(results.cells));
+    if (options.save !== undefined) save(options.save, results);
+    if (results.schemas.length > 0 || findingsIn(results.cells, options.baseline).some(fails)) return 1;
+    if (results.cells.some(({ verdict }) => verdict !== "not_reached")) return 0;
+    throw new Refusal("No tool was reached, so nothing was tested.");
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    tell(`mcp-harden: ${error.message}`);
+    return 2;
+  }
+}
+
+async function drill(options: Options): Promise<Results & { entry: string }> {
+  const launch = resolveLaunch(options.command, options.variables);
+  if (launch.skippedScripts.length > 0) tell(`Not running the script ${launch.skippedScripts.join(" or ")}.`);
+  const compile = launch.compilesTypeScript ? (await import("./typescript/compile.ts")).compile : undefined;
+  const sources = new Sources(launch.entry, compile);
+  const variables = new Variables(launch.variables, sources);
+  const starter = new Starter(launch, variables);
+
+  const samples = fs.mkdtempSync(path.join(os.tmpdir(), "mcp-harden-drill-"));
+  const sampleFile = path.join(samples, "sample.txt");
+  fs.writeFileSync(sampleFile, "sample\n");
+  const cleanUp = (): void => {
+    showProgress("");
+    closeSandboxes();
+    fs.rmSync(samples, { recursive: true, force: true });
+  };
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    process.once(signal, () => {
+      cleanUp();
+      process.kill(process.pid, signal);
+    });
+  }
+
+  try {
+    showProgress("Starting the server");
+    const { client, tools: list, activity } = await starter.start();
+    const tools = selectTools(list, options);
+    const session = new Session({ starter, variables, sources, faults: options.faults, sampleFile }, client);
+    const cells = await session.run(tools, (done) => showProgress(`Drilling ${done + 1} of ${tools.length} tools`));
+    showProgress("");
+    if (options.format === "stylish" && variables.plantedNames.length > 0) {
+      console.log(`Made up ${listed(variables.plantedNames, 10)}.\n`);
+    }
+    const printed = variables.secrets.filter(({ value }) => activity.stderr.includes(value));
+    if (printed.length > 0) tell(`Warning: the server prints ${listed(printed.map(({ name }) => name))} as it starts.`);
+    const schemas = checkTools(list).filter(({ tool }) => options.tools?.includes(tool) ?? true);
+    return { cells, schemas, entry: launch.entry };
+  } finally {
+    cleanUp();
+  }
+}
+
+function selectTools(list: readonly unknown[], { tools: wanted, toolArguments }: Options): Tool[] {
+  const tools = new Map<string, Tool>();
+  for (const { name, inputSchema } of list.filter(isSchema)) {
+    if (typeof name === "string") tools.set(name, { name, inputSchema, given: toolArguments.get(name) });
+  }
+  const unknown = [...(wanted ?? []), ...toolArguments.keys()].find((name) => !tools.has(name));
+  if (unknown !== undefined) throw new Refusal(`The server has no tool "${unknown}". It has ${listed([...tools.keys()], 30)}.`);
+  return [...tools.values()].filter(({ name }) => wanted?.includes(name) ?? true);
+}
+
+function format(results: Results & { entry: string }, { format, baseline }: Options, annotate: Annotate): string {
+  if (format === "json") return toJson(results);
+  if (format === "stylish") return stylish(results, baseline);
+  const at = (place: Place = { file: results.entry, line: 1 }) => ({ path: place.file, line: place.line, column: 1 });
+  return annotate([
+    ...groupByLine(findingsIn(results.cells, baseline)).map(({ place, verdict, isWarning, problem, scope, example }) => ({
+      ...at(place),
+      ruleId: `mcp-harden drill: ${verdict}`,
+      level: isWarning ? ("warning" as const) : ("error" as const),
+      message: `${scope}: ${problem} > ${example}`,
+    })),
+    ...results.schemas.map(({ tool, problem }) => ({
+      ...at(),
+      ruleId: "mcp-harden drill: schema",
+      level: "error" as const,
+      message: `${tool}: ${problem}`,
+    })),
+  ]);
+}
+
+function save(file: string, results: Results): void {
+  try {
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, toJson(results));
+  } catch (error) {
+    throw new Refusal(`Cannot write ${file}: ${(error as Error).message}`);
+  }
+}
+
+/** On stderr, so that stdout holds the report alone. */
+function tell(text: string): void {
+  if (text) console.error(stripVTControlCharacters(text).split("\n").map(printable).join("\n").replace(/^(\s*):(?=:)/gm, "$1\\:"));
+}
+
+function showProgress(text: string): void {
+  const { stderr } = process;
+  if (!stderr.isTTY || process.env.TERM === "dumb") return;
+  stderr.cursorTo(0);
+  stderr.write(text);
+  stderr.clearLine(1);
+}

@@ -1,0 +1,147 @@
+// Takes every tool through every fault, in as few processes as will give each call a fair start.
+import { Blame } from "./blame.ts";
+import { isBad, VERDICTS, type Cell } from "./cell.ts";
+import { reportsOf, type Client } from "./client.ts";
+import type { Conditions, Fault } from "./protocol.ts";
+import { sampleArguments, STYLES } from "./sample-arguments.ts";
+import type { Place, Sources } from "./sources.ts";
+import type { Starter } from "./startup.ts";
+import { runTrial, type Call, type Trial } from "./trial.ts";
+import type { Variables } from "./variables.ts";
+
+export interface Tool {
+  readonly name: string;
+  readonly inputSchema?: unknown;
+  /** From `--args`. */
+  readonly given?: Readonly<Record<string, unknown>>;
+}
+
+export interface Setting {
+  readonly starter: Starter;
+  readonly variables: Variables;
+  readonly sources: Sources;
+  readonly faults: readonly Fault[];
+  readonly sampleFile: string;
+}
+
+const touches = ({ reports }: Trial): boolean => reports.some(({ kind }) => kind === "touched");
+const conditionsOf = (fault: Fault): Conditions => ({ fault: fault === "spawn" ? "missing" : fault });
+
+export class Session {
+  readonly #setting: Setting;
+  readonly #blame: Blame;
+  #client: Client;
+  /** An earlier call may have left this process with a dead connection, a full cache or an open breaker. */
+  #isUsed = false;
+
+  constructor(setting: Setting, client: Client) {
+    this.#setting = setting;
+    this.#blame = new Blame(setting.sources);
+    this.#client = client;
+  }
+
+  async run(tools: readonly Tool[], onProgress: (done: number) => void): Promise<Cell[]> {
+    const rows = new Map<Tool, Cell[]>();
+    // Tools that seem to depend on nothing wait until the end, where they can share one fresh process.
+    for (const mayWait of [true, false]) {
+      for (const tool of tools.filter((one) => !rows.has(one))) {
+        onProgress(rows.size);
+        const row = await this.#drillTool(tool, mayWait);
+        if (row) rows.set(tool, row);
+      }
+    }
+    return tools.flatMap((tool) => rows.get(tool) ?? []);
+  }
+
+  async #drillTool(tool: Tool, mayWait: boolean): Promise<Cell[] | undefined> {
+    const { faults } = this.#setting;
+    let { call, trial: first } = await this.#findArguments(tool);
+    if (!touches(first) && this.#isUsed) {
+      if (mayWait) return undefined;
+      await this.#restart();
+      ({ call, trial: first } = await this.#findArguments(tool));
+    }
+    const cells: Cell[] = [];
+    for (const fault of faults) {
+      // No fault can change what a tool does that depends on nothing.
+      const isKnown = fault === faults[0] || !touches(first);
+      let trial = isKnown ? first : await this.#tryAfresh(call, conditionsOf(fault));
+      if (trial.verdict === "not_reached" && fault !== "spawn" && onlyFetchedTokens(trial)) {
+        trial = await this.#tryAfresh(call, { fault, failTokens: true });
+      }
+      if (fault === "spawn" && reportsOf(trial.reports, "failed").length > 0) {
+        const other = await this.#tryAfresh(call, { fault: "exit" });
+        if (VERDICTS.indexOf(other.verdict) < VERDICTS.indexOf(trial.verdict)) trial = other;
+      }
+      const text = this.#setting.variables.hide(trial.verdict === "not_reached" ? whyNotReached(trial) : trial.text);
+      cells.push({ tool: tool.name, fault, verdict: trial.verdict, place: this.#placeOf(trial), text });
+    }
+    return cells;
+  }
+
+  /** The first arguments that lead to a dependency, or else the plainest. */
+  async #findArguments({ name, inputSchema, given }: Tool): Promise<{ call: Call; trial: Trial }> {
+    const { faults, sampleFile } = this.#setting;
+    const tried = new Map<string, { call: Call; trial: Trial }>();
+    for (const style of STYLES) {
+      const call = { name, arguments: { ...sampleArguments(inputSchema, style, sampleFile), ...given } };
+      const key = JSON.stringify(call);
+      if (tried.has(key)) continue;
+      const trial = await this.#try(call, conditionsOf(faults[0] as Fault));
+      if (touches(trial)) return { call, trial };
+      tried.set(key, { call, trial });
+    }
+    return [...tried.values()][0] as { call: Call; trial: Trial };
+  }
+
+  /** For a call that is known to lead to a dependency. If it no longer does, the process is spent. */
+  async #tryAfresh(call: Call, conditions: Conditions): Promise<Trial> {
+    const trial = await this.#try(call, conditions);
+    if (touches(trial) || !this.#isUsed) return trial;
+    await this.#restart();
+    return this.#try(call, conditions);
+  }
+
+  async #try(call: Call, conditions: Conditions): Promise<Trial> {
+    const { variables } = this.#setting;
+    for (;;) {
+      if (this.#client.sandbox.ending) await this.#restart();
+      const trial = await runTrial(this.#client, call, conditions, variables.secrets);
+      this.#isUsed ||= touches(trial);
+      const complaint = touches(trial) ? undefined : `${trial.text}\n${trial.stderr}`;
+      if (!variables.learn(trial.reports, complaint)) return trial;
+      await this.#restart();
+    }
+  }
+
+  async #restart(): Promise<void> {
+    this.#client.sandbox.close();
+    this.#client = (await this.#setting.starter.start()).client;
+    this.#isUsed = false;
+  }
+
+  #placeOf({ verdict, reports, coverage }: Trial): Place | undefined {
+    if (!isBad(verdict) && verdict !== "late") return undefined;
+    const { sources } = this.#setting;
+    const framesOf = (kind: "failed" | "died" | "leaked") => reportsOf(reports, kind).flatMap(({ frames }) => frames);
+    const request = framesOf("failed");
+    let place: Place | undefined;
+    if (verdict === "silent") place = this.#blame.hidingPlace(request, coverage);
+    if (verdict === "crash") place = sources.firstPlaceOf(framesOf("died"));
+    if (verdict === "leak") place = sources.firstPlaceOf(framesOf("leaked")) ?? this.#blame.wordingPlace(request, coverage);
+    return place ?? sources.firstPlaceOf(request);
+  }
+}
+
+function onlyFetchedTokens({ reports }: Trial): boolean {
+  const answers = reportsOf(reports, "answered");
+  return answers.length > 0 && answers.every(({ isToken }) => isToken);
+}
+
+function whyNotReached(trial: Trial): string {
+  const [blocked] = reportsOf(trial.reports, "blocked");
+  if (blocked) return `It uses ${blocked.what}, which the drill cannot contain.`;
+  if (reportsOf(trial.reports, "failed").length > 0) return "It replied without waiting for its request.";
+  if (touches(trial)) return "The fault does not apply to what it depends on.";
+  return `It used no connection or program, and replied: ${trial.text}`;
+}

@@ -1,0 +1,114 @@
+// The server's environment. It gets none of the user's variables: the drill watches which ones its code
+// reads, and makes them up.
+import { reportsOf } from "./client.ts";
+import { isSecretName, isSwitchName, PLANTED_URL, plantedValue } from "./planted-values.ts";
+import type { Frame, Report } from "./protocol.ts";
+import type { Sources } from "./sources.ts";
+
+export interface Secret {
+  readonly name: string;
+  readonly value: string;
+}
+
+/** A shorter value turns up in replies by chance. */
+const MIN_SECRET_LENGTH = 6;
+const VARIABLE_NAME = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)*\b/g;
+const SAYS_MISSING = /requir|missing|not (?:set|defined|configured|provided|found)|must|please|undefined|\bset\b|invalid|expected/i;
+
+export class Variables {
+  readonly #given: Readonly<Record<string, string>>;
+  readonly #sources: Sources;
+  readonly #planted = new Map<string, string>();
+  /** Planted once, and in the way. */
+  readonly #withdrawn = new Set<string>();
+  /** Read and unset. True where the server's own code reads it with no default. */
+  readonly #unset = new Map<string, boolean>();
+
+  constructor(given: Readonly<Record<string, string>>, sources: Sources) {
+    this.#given = given;
+    this.#sources = sources;
+  }
+
+  get values(): Record<string, string> {
+    return { ...Object.fromEntries(this.#planted), ...this.#given };
+  }
+
+  get plantedNames(): string[] {
+    return [...this.#planted.keys()].sort();
+  }
+
+  get secrets(): Secret[] {
+    return Object.entries(this.values).flatMap(([name, whole]) => {
+      // Of a key that spans lines, the first line of its body.
+      const value = isSecretName(name) ? (whole.split("\n")[1] ?? whole) : /:\/\/[^/@:]*:([^/@]+)@/.exec(whole)?.[1];
+      return value && value.length >= MIN_SECRET_LENGTH ? [{ name, value }] : [];
+    });
+  }
+
+  hide(text: string): string {
+    return this.secrets.reduce((rest, { name, value }) => rest.replaceAll(value, () => `<${name}>`), text);
+  }
+
+  /**
+   * Plants what the reports show to be wanted, and says whether there was any. A `complaint` is what the
+   * server said when it failed to start, or when a tool got nowhere.
+   */
+  learn(reports: readonly Report[], complaint?: string): boolean {
+    const before = this.#planted.size;
+    for (const { name, frame } of reportsOf(reports, "unset")) {
+      if (!/^[A-Z][A-Z\d_]+$/.test(name) || this.#unset.has(name)) continue;
+      const isNeeded = frame !== undefined && this.#isReadWithoutDefault(name, frame);
+      this.#unset.set(name, isNeeded);
+      if (isSecretName(name) || (isNeeded && !isSwitchName(name))) this.#plant(name, plantedValue(name));
+    }
+    if (this.#planted.size === before && complaint !== undefined) this.#plantNamedIn(complaint);
+    if (this.#planted.size === before && /undefined|invalid url/i.test(complaint ?? "")) {
+      for (const name of this.#neededNames()) this.#plant(name, /url/i.test(complaint ?? "") ? PLANTED_URL : undefined);
+    }
+    return this.#planted.size > before;
+  }
+
+  /** Takes back a planted variable that a server which does not start complains of. */
+  withdraw(complaint: string): boolean {
+    const name = this.#namesIn(complaint).findLast((named) => this.#planted.has(named));
+    if (name === undefined) return false;
+    this.#withdrawn.add(name);
+    return this.#planted.delete(name);
+  }
+
+  advice(): string | undefined {
+    const names = new Set([...this.#withdrawn, ...this.#planted.keys(), ...this.#neededNames()]);
+    if (names.size === 0) return undefined;
+    return `It reads ${[...names].join(", ")}. If one needs a certain form, give it with --env NAME=value.`;
+  }
+
+  #namesIn(complaint: string): string[] {
+    return complaint.match(VARIABLE_NAME) ?? [];
+  }
+
+  #plantNamedIn(complaint: string): void {
+    const named = this.#namesIn(complaint).filter((name) => !/^(?:NODE|MCP_HARDEN)_/.test(name));
+    for (const name of SAYS_MISSING.test(complaint) ? named : []) {
+      // A name that was never read may have been looked up in a copy of the environment.
+      if (isSwitchName(name) && !(this.#unset.get(name) && name.endsWith("_PORT"))) continue;
+      const fallback = name.endsWith("_PORT") ? "1234" : /\burl\b/i.test(complaint) ? PLANTED_URL : "drill";
+      if (this.#unset.has(name)) this.#plant(name, plantedValue(name) ?? fallback);
+      else if (name.includes("_") && !name.startsWith("ERR_")) this.#plant(name, plantedValue(name));
+    }
+  }
+
+  #neededNames(): string[] {
+    return [...this.#unset].flatMap(([name, isNeeded]) => (isNeeded && !isSwitchName(name) ? [name] : []));
+  }
+
+  #plant(name: string, value: string | undefined): void {
+    if (value === undefined || name in this.values || this.#withdrawn.has(name)) return;
+    this.#planted.set(name, value);
+  }
+
+  #isReadWithoutDefault(name: string, frame: Frame): boolean {
+    if (!this.#sources.placeOf(frame)) return false;
+    const hasDefault = new RegExp(`^.{0,20}${name}["'\\]]*\\s*(?:(?:\\|\\||\\?\\?)\\s*(?:["'\`][^"'\`]|\\d|DEFAULT)|[=!]==?\\s*["'])`, "s");
+    return !hasDefault.test(this.#sources.textFrom(frame, name.length + 60));
+  }
+}
