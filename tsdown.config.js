@@ -21,6 +21,7 @@ export default defineConfig([
       cli: "cli/main.ts",
       codemod: "codemods/transform.ts",
       "eslint-plugin": "eslint-plugin/index.ts",
+      "drill-typescript": "drill/typescript/loader.ts",
     },
     platform: "node",
     // Libraries are bundled, as one file loads much faster than their hundreds. Only native code cannot be.
@@ -38,5 +39,13 @@ export default defineConfig([
     },
     // Their ES module builds can be trimmed to the parts in use.
     inputOptions: { resolve: { mainFields: ["module", "main"] } },
+  },
+  // CommonJS, because `--require` is the only way to run before all else that a command loads.
+  {
+    ...common,
+    entry: { "drill-preload": "drill/inside/preload.ts" },
+    format: "cjs",
+    platform: "node",
+    dts: false,
   },
 ]);

@@ -6,7 +6,7 @@ export default defineConfig({
     exclude: [
       "test/compatibility/**",
       "test/databases/**",
-      "test/frameworks/**",
+      "test/drill/*.slow.test.js", "test/frameworks/**",
       "test/installs/**",
       "test/never-worse/**",
       "test/pre-commit/**",

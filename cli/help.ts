@@ -3,6 +3,7 @@ export const HELP = `Stops MCP servers from failing silently.
 Usage
   mcp-harden [paths]          Migrate: wrap every tool handler and write the runtime file
   mcp-harden check [paths]    Report what can fail silently, and change nothing
+  mcp-harden drill -- <cmd>   Fail your server's dependencies, and see what it replies (see drill --help)
   mcp-harden logs [files]     Summarise call logs (see mcp-harden logs --help)
 
 Migrating

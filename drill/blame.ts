@@ -46,11 +46,18 @@ export class Blame {
         if (branch.kind !== "throw" && passesOn(branch.body, blocks)) return [];
         const place = this.#sources.placeOf({ file, ...positionOf(script, branch.node.start) });
         const { start, end } = branch.scope;
-        const depth = frames.findIndex((frame) => frame.file === file && offsetOf(script, frame) >= start && offsetOf(script, frame) < end);
+        const depth = frames.findIndex(
+          (frame) => frame.file === file && offsetOf(script, frame) >= start && offsetOf(script, frame) < end,
+        );
         // A branch away from the request's stack counts only if it is a catch: others are ordinary logic.
         if (!place || (depth < 0 && branch.kind !== "catch")) return [];
         const isFar = depth < 0;
-        return [{ place, rank: [Number(isFar && frames.length > 0), kinds.indexOf(branch.kind), depth, end - start] }];
+        return [
+          {
+            place,
+            rank: [Number(isFar && frames.length > 0), kinds.indexOf(branch.kind), depth, end - start],
+          },
+        ];
       });
     });
     candidates.sort((a, b) => a.rank.map((value, at) => value - (b.rank[at] ?? 0)).find(Boolean) ?? 0);
@@ -84,10 +91,12 @@ function branchesIn(file: SourceFile): Branch[] {
   }
   for (const node of nodesOf(file, "ReturnStatement")) {
     const branch = node.parent?.type === "BlockStatement" ? node.parent : node;
-    if (branch.parent?.type === "IfStatement") branches.push({ kind: "guard", node, body: branch, scope: around(node) });
+    if (branch.parent?.type === "IfStatement")
+      branches.push({ kind: "guard", node, body: branch, scope: around(node) });
   }
   for (const node of nodesOf(file, "ThrowStatement")) {
-    if (node.argument.type !== "Identifier") branches.push({ kind: "throw", node, body: node, scope: around(node) });
+    if (node.argument.type !== "Identifier")
+      branches.push({ kind: "throw", node, body: node, scope: around(node) });
   }
   return branches;
 }
@@ -99,7 +108,8 @@ function failureCallbackOf(call: Node): Node | undefined {
   const method = property.type === "Identifier" ? property.name : "";
   const [first, second] = call.arguments;
   if (method === "catch") return first;
-  const listens = (method === "on" || method === "once") && first?.type === "Literal" && first.value === "error";
+  const listens =
+    (method === "on" || method === "once") && first?.type === "Literal" && first.value === "error";
   return listens || method === "then" ? second : undefined;
 }
 

@@ -3,7 +3,16 @@ import type { SchemaProblem } from "./schemas.ts";
 import type { Place } from "./sources.ts";
 
 /** From the worst to the least telling. */
-export const VERDICTS = ["crash", "leak", "no_reply", "silent", "late", "noted", "truthful", "not_reached"] as const;
+export const VERDICTS = [
+  "crash",
+  "leak",
+  "no_reply",
+  "silent",
+  "late",
+  "noted",
+  "truthful",
+  "not_reached",
+] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
 /** What one tool did under one fault. */

@@ -44,7 +44,12 @@ export class Client {
   }
 
   /** Nothing if the server ends, or if `waitMs` of its time pass without a reply. */
-  async request(method: string, params: object, waitMs: number, first: Order = {}): Promise<Reply | undefined> {
+  async request(
+    method: string,
+    params: object,
+    waitMs: number,
+    first: Order = {},
+  ): Promise<Reply | undefined> {
     const id = ++this.#lastId;
     const deadline = this.sandbox.now + waitMs;
     this.send({ id, method, params });

@@ -19,7 +19,14 @@ import { Variables } from "./variables.ts";
 
 /** Prints annotations for GitHub Actions. The CLI has one for `check`, and lends it. */
 type Annotate = (
-  messages: { path: string; line: number; column: number; ruleId: string; level: "error" | "warning"; message: string }[],
+  messages: {
+    path: string;
+    line: number;
+    column: number;
+    ruleId: string;
+    level: "error" | "warning";
+    message: string;
+  }[],
 ) => string;
 
 /** Runs `mcp-harden drill` with the arguments after `drill`, and resolves to the exit code. */
@@ -72,13 +79,16 @@ async function drill(options: Options): Promise<Results & { entry: string }> {
     const { client, tools: list, activity } = await starter.start();
     const tools = selectTools(list, options);
     const session = new Session({ starter, variables, sources, faults: options.faults, sampleFile }, client);
-    const cells = await session.run(tools, (done) => showProgress(`Drilling ${done + 1} of ${tools.length} tools`));
+    const cells = await session.run(tools, (done) =>
+      showProgress(`Drilling ${done + 1} of ${tools.length} tools`),
+    );
     showProgress("");
     if (options.format === "stylish" && variables.plantedNames.length > 0) {
       console.log(`Made up ${listed(variables.plantedNames, 10)}.\n`);
     }
     const printed = variables.secrets.filter(({ value }) => activity.stderr.includes(value));
-    if (printed.length > 0) tell(`Warning: the server prints ${listed(printed.map(({ name }) => name))} as it starts.`);
+    if (printed.length > 0)
+      tell(`Warning: the server prints ${listed(printed.map(({ name }) => name))} as it starts.`);
     const schemas = checkTools(list).filter(({ tool }) => options.tools?.includes(tool) ?? true);
     return { cells, schemas, entry: launch.entry };
   } finally {
@@ -92,21 +102,32 @@ function selectTools(list: readonly unknown[], { tools: wanted, toolArguments }:
     if (typeof name === "string") tools.set(name, { name, inputSchema, given: toolArguments.get(name) });
   }
   const unknown = [...(wanted ?? []), ...toolArguments.keys()].find((name) => !tools.has(name));
-  if (unknown !== undefined) throw new Refusal(`The server has no tool "${unknown}". It has ${listed([...tools.keys()], 30)}.`);
+  if (unknown !== undefined)
+    throw new Refusal(`The server has no tool "${unknown}". It has ${listed([...tools.keys()], 30)}.`);
   return [...tools.values()].filter(({ name }) => wanted?.includes(name) ?? true);
 }
 
-function format(results: Results & { entry: string }, { format, baseline }: Options, annotate: Annotate): string {
+function format(
+  results: Results & { entry: string },
+  { format, baseline }: Options,
+  annotate: Annotate,
+): string {
   if (format === "json") return toJson(results);
   if (format === "stylish") return stylish(results, baseline);
-  const at = (place: Place = { file: results.entry, line: 1 }) => ({ path: place.file, line: place.line, column: 1 });
+  const at = (place: Place = { file: results.entry, line: 1 }) => ({
+    path: place.file,
+    line: place.line,
+    column: 1,
+  });
   return annotate([
-    ...groupByLine(findingsIn(results.cells, baseline)).map(({ place, verdict, isWarning, problem, scope, example }) => ({
-      ...at(place),
-      ruleId: `mcp-harden drill: ${verdict}`,
-      level: isWarning ? ("warning" as const) : ("error" as const),
-      message: `${scope}: ${problem} > ${example}`,
-    })),
+    ...groupByLine(findingsIn(results.cells, baseline)).map(
+      ({ place, verdict, isWarning, problem, scope, example }) => ({
+        ...at(place),
+        ruleId: `mcp-harden drill: ${verdict}`,
+        level: isWarning ? ("warning" as const) : ("error" as const),
+        message: `${scope}: ${problem} > ${example}`,
+      }),
+    ),
     ...results.schemas.map(({ tool, problem }) => ({
       ...at(),
       ruleId: "mcp-harden drill: schema",
@@ -127,7 +148,14 @@ function save(file: string, results: Results): void {
 
 /** On stderr, so that stdout holds the report alone. */
 function tell(text: string): void {
-  if (text) console.error(stripVTControlCharacters(text).split("\n").map(printable).join("\n").replace(/^(\s*):(?=:)/gm, "$1\\:"));
+  if (text)
+    console.error(
+      stripVTControlCharacters(text)
+        .split("\n")
+        .map(printable)
+        .join("\n")
+        .replace(/^(\s*):(?=:)/gm, "$1\\:"),
+    );
 }
 
 function showProgress(text: string): void {

@@ -30,8 +30,18 @@ export function groupByLine(cells: readonly Cell[]): Finding[] {
     const { verdict, place, text } = group.find(fails) ?? (group[0] as Cell);
     const faults = [...new Set(group.map(({ fault }) => fault))].join(", ");
     const scope = `${listed(group.map(({ tool }) => tool))} under ${faults}`;
-    return { verdict, place, isWarning: !group.some(fails), problem: PROBLEMS[verdict] ?? "", scope, example: excerpt(text) };
-  }).sort((a, b) => Number(a.isWarning) - Number(b.isWarning) || VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
+    return {
+      verdict,
+      place,
+      isWarning: !group.some(fails),
+      problem: PROBLEMS[verdict] ?? "",
+      scope,
+      example: excerpt(text),
+    };
+  }).sort(
+    (a, b) =>
+      Number(a.isWarning) - Number(b.isWarning) || VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict),
+  );
 }
 
 export function listed(names: readonly string[], max = MAX_NAMES): string {

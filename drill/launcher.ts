@@ -21,8 +21,8 @@ type Context = Pick<Launch, "cwd" | "variables" | "skippedScripts"> & { readonly
 const NAME_THE_SCRIPT = "Name the server's own script, as in: mcp-harden drill -- node dist/index.js";
 const MAX_NESTED_SCRIPTS = 10;
 
-export function resolveLaunch(words: readonly string[], variables: Launch["variables"]): Launch {
-  return resolve(words, { cwd: process.cwd(), variables, skippedScripts: [], depth: 0 });
+export function resolveLaunch(words: readonly string[], variables: Launch["variables"], cwd = process.cwd()): Launch {
+  return resolve(words, { cwd, variables, skippedScripts: [], depth: 0 });
 }
 
 function resolve([program = "", ...args]: readonly string[], context: Context): Launch {
@@ -30,9 +30,12 @@ function resolve([program = "", ...args]: readonly string[], context: Context): 
   if (variable) return resolve(args, { ...context, variables: { [variable]: value, ...context.variables } });
   const name = path.basename(program).replace(/\.(?:exe|cmd)$/i, "");
   if (name === "env" || name === "cross-env") return resolve(args, context);
-  if (name === "node" || name === "nodejs") return launch(args, context, { node: nodeBinary(program, context) });
+  if (name === "node" || name === "nodejs")
+    return launch(args, context, { node: nodeBinary(program, context) });
   if (name === "tsx" || /^ts-node(?:-esm)?$/.test(name)) {
-    const rest = args.filter((word, at) => !(at === 0 && word === "watch") && !/^--(?:esm|transpile-only)$/.test(word));
+    const rest = args.filter(
+      (word, at) => !(at === 0 && word === "watch") && !/^--(?:esm|transpile-only)$/.test(word),
+    );
     return launch(["--import", "tsx", ...rest], context);
   }
   if (name === "npx") return resolveInstalled(args, context);
@@ -57,7 +60,9 @@ function nodeBinary(program: string, { cwd }: Context): string {
 }
 
 function resolveScript(manager: string, words: readonly string[], context: Context): Launch {
-  const args = words.filter((word, at) => !/^(?:-s|--silent|-q|--quiet)$/.test(word) || words.lastIndexOf("--", at) >= 0);
+  const args = words.filter(
+    (word, at) => !/^(?:-s|--silent|-q|--quiet)$/.test(word) || words.lastIndexOf("--", at) >= 0,
+  );
   if (args[0] === "exec") return resolveInstalled(args.slice(1), context);
   const [name = "", ...rest] = /^run(?:-script)?$/.test(args[0] ?? "") ? args.slice(1) : args;
   const { root, manifest } = packageOf(context.cwd);
@@ -65,33 +70,43 @@ function resolveScript(manager: string, words: readonly string[], context: Conte
   const script = scripts[name];
   const hasOwnOptions = manager === "npm" && rest[0] !== "--" && rest.some((word) => word.startsWith("-"));
   if (typeof script !== "string" || hasOwnOptions || context.depth > MAX_NESTED_SCRIPTS) {
-    throw new Refusal(`"${[manager, ...words].join(" ")}" does not lead to one script of package.json. ${NAME_THE_SCRIPT}`);
+    throw new Refusal(
+      `"${[manager, ...words].join(" ")}" does not lead to one script of package.json. ${NAME_THE_SCRIPT}`,
+    );
   }
   const skipped = [`pre${name}`, `post${name}`].filter((hook) => hook in scripts);
-  return resolve([...splitCommand(script, `The script "${name}"`, context), ...rest.slice(rest[0] === "--" ? 1 : 0)], {
-    ...context,
-    cwd: root,
-    skippedScripts: [...context.skippedScripts, ...skipped],
-    depth: context.depth + 1,
-  });
+  return resolve(
+    [...splitCommand(script, `The script "${name}"`, context), ...rest.slice(rest[0] === "--" ? 1 : 0)],
+    {
+      ...context,
+      cwd: root,
+      skippedScripts: [...context.skippedScripts, ...skipped],
+      depth: context.depth + 1,
+    },
+  );
 }
 
 function splitCommand(command: string, owner: string, { variables }: Context): string[] {
-  const words = parseShell(command, variables).filter((word) => typeof word === "string" || !("comment" in word));
+  const words = parseShell(command, variables).filter(
+    (word) => typeof word === "string" || !("comment" in word),
+  );
   if (words.every((word) => typeof word === "string") && !/[`\n]/.test(command)) return words;
   throw new Refusal(`${owner} needs a shell, which the drill cannot contain: ${command}\n${NAME_THE_SCRIPT}`);
 }
 
 /** What `npx` would run, provided that it need not download it. */
 function resolveInstalled(words: readonly string[], context: Context): Launch {
-  const [wanted = "", ...args] = words.slice(words.findIndex((word) => !/^(?:-y|--yes|--no(?:-install)?|--)$/.test(word)));
+  const [wanted = "", ...args] = words.slice(
+    words.findIndex((word) => !/^(?:-y|--yes|--no(?:-install)?|--)$/.test(word)),
+  );
   const name = wanted.replace(/(?<=.)@.*/, "");
   const own = packageOf(context.cwd);
   const folders = modulesFolders(context.cwd).map((folder) => path.join(folder, name));
   for (const folder of name === "." || name === own.manifest.name ? [own.root] : folders) {
     const { bin = {} } = readManifest(path.join(folder, "package.json"));
     const script = typeof bin === "string" ? bin : (bin[path.basename(name)] ?? Object.values(bin)[0]);
-    if (script && !/^(?:tsx|ts-node|cross-env)$/.test(name)) return resolve([path.join(folder, script), ...args], context);
+    if (script && !/^(?:tsx|ts-node|cross-env)$/.test(name))
+      return resolve([path.join(folder, script), ...args], context);
   }
   return resolve([name, ...args], context);
 }
@@ -103,8 +118,11 @@ function modulesFolders(cwd: string): string[] {
 
 function nodeScript(program: string, { cwd }: Context): string {
   const bins = modulesFolders(cwd).map((folder) => path.join(folder, ".bin"));
-  const folders = program === path.basename(program) ? [...bins, ...(process.env.PATH ?? "").split(path.delimiter)] : [cwd];
-  const file = folders.map((folder) => path.resolve(cwd, folder, program)).find((file) => fs.existsSync(file));
+  const folders =
+    program === path.basename(program) ? [...bins, ...(process.env.PATH ?? "").split(path.delimiter)] : [cwd];
+  const file = folders
+    .map((folder) => path.resolve(cwd, folder, program))
+    .find((file) => fs.existsSync(file));
   if (!file || !fs.statSync(file).isFile()) {
     throw new Refusal(`${program} is not installed, and the drill downloads nothing. ${NAME_THE_SCRIPT}`);
   }

@@ -54,8 +54,13 @@ export interface Options {
 export function readOptions(argv: string[]): Options | "help" {
   const { values, positionals: command } = parse(argv);
   if (values.help) return "help";
-  if (command.length === 0) throw new Refusal("Name the command that starts the server, as in: mcp-harden drill -- node dist/index.js");
-  const faults = values.fault?.flatMap((list) => list.split(",")).map((fault) => oneOf(FAULTS, fault, "--fault"));
+  if (command.length === 0)
+    throw new Refusal(
+      "Name the command that starts the server, as in: mcp-harden drill -- node dist/index.js",
+    );
+  const faults = values.fault
+    ?.flatMap((list) => list.split(","))
+    .map((fault) => oneOf(FAULTS, fault, "--fault"));
   return {
     command,
     tools: values.tool,
@@ -63,7 +68,8 @@ export function readOptions(argv: string[]): Options | "help" {
     variables: Object.fromEntries((values.env ?? []).map(readAssignment)),
     toolArguments: values.args === undefined ? new Map() : readToolArguments(values.args),
     save: values.save,
-    baseline: values.baseline === undefined ? undefined : toBaseline(readJson(values.baseline), values.baseline),
+    baseline:
+      values.baseline === undefined ? undefined : toBaseline(readJson(values.baseline), values.baseline),
     format: oneOf(FORMATS, values.format, "--format"),
   };
 }
@@ -89,8 +95,11 @@ function readAssignment(text: string): [string, string] {
 
 function readToolArguments(file: string): Map<string, Schema> {
   const json = readJson(file);
-  if (isSchema(json) && Object.values(json).every(isSchema)) return new Map(Object.entries(json) as [string, Schema][]);
-  throw new Refusal(`${file} must hold each tool's arguments under its name: { "tool": { "name": "value" } }`);
+  if (isSchema(json) && Object.values(json).every(isSchema))
+    return new Map(Object.entries(json) as [string, Schema][]);
+  throw new Refusal(
+    `${file} must hold each tool's arguments under its name: { "tool": { "name": "value" } }`,
+  );
 }
 
 function readJson(file: string): unknown {

@@ -4,7 +4,8 @@ import { createHash, generateKeyPairSync } from "node:crypto";
 const HOST = "drill.example.com";
 export const PLANTED_URL = `https://${HOST}`;
 
-const SECRET = /(?:^|_)(?:\w*(?:TOKEN|SECRET|PASSWORD|PASSWD)|(?:API)?KEY|PASS|PASSPHRASE|PAT|JWT|CREDENTIALS?|COOKIE)(?:_?\d+|_ID)?$/i;
+const SECRET =
+  /(?:^|_)(?:\w*(?:TOKEN|SECRET|PASSWORD|PASSWD)|(?:API)?KEY|PASS|PASSPHRASE|PAT|JWT|CREDENTIALS?|COOKIE)(?:_?\d+|_ID)?$/i;
 /** Setting one of these changes what a server does, rather than letting it start. */
 const SWITCH =
   /^(?:NODE|NPM|MCP_HARDEN|XDG|OTEL|DOTENV)_|(?:^|_)(?:DEBUG|VERBOSE|LOG|PROXY|TRANSPORT|SSE|STREAMABLE|PORT|MODE|ENABLED?|DISABLED?|USE|NO|SKIP|ALLOW(?:ED)?|ONLY|READONLY|MOCK|DRY|TEST|CI|SSL|TLS|CA|CERT|MAX|MIN|TIMEOUT|TOOLS|TOOLSETS)(?:_|$)/i;
@@ -23,14 +24,19 @@ const SETTINGS: readonly [name: RegExp, value: (password: string) => string][] =
   [/EMAIL$/, () => `drill@${HOST}`],
   [/REGION$/, () => "us-east-1"],
   [/_(?:ID|SID)$/, () => "12345"],
-  [/(?:USER|USERNAME|SUBDOMAIN|ORG|ORGANIZATION|ACCOUNT|TENANT|PROJECT|WORKSPACE|DATABASE|_DB|BUCKET)$/, () => "drill"],
+  [
+    /(?:USER|USERNAME|SUBDOMAIN|ORG|ORGANIZATION|ACCOUNT|TENANT|PROJECT|WORKSPACE|DATABASE|_DB|BUCKET)$/,
+    () => "drill",
+  ],
 ];
 
-export const isSecretName = (name: string): boolean => SECRET.test(name) && !/^(?:USE|NO|ENABLE|DISABLE)_/.test(name);
+export const isSecretName = (name: string): boolean =>
+  SECRET.test(name) && !/^(?:USE|NO|ENABLE|DISABLE)_/.test(name);
 export const isSwitchName = (name: string): boolean => SWITCH.test(name) && !isSecretName(name);
 
 /** Letters and digits only, so that it looks the same in a URL and in JSON. */
-const secretFor = (name: string): string => `drill${createHash("sha256").update(name).digest("hex").slice(0, 35)}`;
+const secretFor = (name: string): string =>
+  `drill${createHash("sha256").update(name).digest("hex").slice(0, 35)}`;
 
 /** Nothing if the name does not tell what the value should look like. */
 export function plantedValue(name: string): string | undefined {

@@ -52,16 +52,25 @@ function sample(given: unknown, name: string, depth: number, context: Context): 
   if (depth > MAX_DEPTH) return null;
   const schema = flatten(given, context.root);
   if ("const" in schema) return schema.const;
-  if (Array.isArray(schema.enum)) return schema.enum[context.style === "examples" ? schema.enum.length - 1 : 0];
+  if (Array.isArray(schema.enum))
+    return schema.enum[context.style === "examples" ? schema.enum.length - 1 : 0];
   if (depth > 0 && Array.isArray(schema.examples) && schema.examples.length > 0) return schema.examples[0];
-  const type = [schema.type].flat().find((one) => one !== "null") ?? (schema.properties ? "object" : schema.type);
+  const type =
+    [schema.type].flat().find((one) => one !== "null") ?? (schema.properties ? "object" : schema.type);
   // A tool that is told not to act, or is not told to, sends nothing.
-  if (type === "boolean") return /confirm|force|approve|acknowledge|execute/i.test(name) || (!/dry|preview/i.test(name) && schema.default === true);
-  if (depth > 0 && schema.default !== undefined && schema.default !== null && schema.default !== "") return schema.default;
+  if (type === "boolean")
+    return (
+      /confirm|force|approve|acknowledge|execute/i.test(name) ||
+      (!/dry|preview/i.test(name) && schema.default === true)
+    );
+  if (depth > 0 && schema.default !== undefined && schema.default !== null && schema.default !== "")
+    return schema.default;
   if (type === "null") return null;
   if (type === "object") return sampleObject(schema, depth, context);
   if (type === "array") return sampleArray(schema, name, depth, context);
-  return type === "number" || type === "integer" ? sampleNumber(schema, name) : sampleString(schema, name, context);
+  return type === "number" || type === "integer"
+    ? sampleNumber(schema, name)
+    : sampleString(schema, name, context);
 }
 
 /** Follows a reference, takes the first of several choices, and merges what must all hold. */
@@ -69,11 +78,16 @@ function flatten(schema: unknown, root: Schema, depth = 0): Schema {
   if (!isSchema(schema) || depth > MAX_DEPTH) return {};
   const { $ref, allOf, anyOf, oneOf, ...own } = schema;
   const choice = [anyOf, oneOf].flat().find((one) => isSchema(one) && one.type !== "null" && !one.not);
-  const parts = [typeof $ref === "string" && resolveReference($ref, root), choice, allOf].flat().filter(isSchema);
+  const parts = [typeof $ref === "string" && resolveReference($ref, root), choice, allOf]
+    .flat()
+    .filter(isSchema);
   return parts
     .map((part) => flatten(part, root, depth + 1))
     .reduce((all, part) => {
-      const properties = (part.properties ?? all.properties) && { ...(part.properties as object), ...(all.properties as object) };
+      const properties = (part.properties ?? all.properties) && {
+        ...(part.properties as object),
+        ...(all.properties as object),
+      };
       return { ...part, ...all, properties, required: [part.required ?? [], all.required ?? []].flat() };
     }, own);
 }
@@ -105,15 +119,22 @@ function sampleNumber(schema: Schema, name: string): number {
   const high = Math.min(numberOr(schema.maximum, Infinity), below);
   const step = numberOr(schema.multipleOf, 1);
   const wanted = Math.ceil(Math.min(Math.max(/year/i.test(name) ? 2025 : 1, low), high) / step) * step;
-  const fits = (value: number): boolean => value >= low && value <= high && value !== above && value !== below;
+  const fits = (value: number): boolean =>
+    value >= low && value <= high && value !== above && value !== below;
   return [wanted, wanted + step, wanted - step].find(fits) ?? (low + high) / 2;
 }
 
 function sampleString(schema: Schema, name: string, { style, file }: Context): string {
   const words = name.replace(/(?<=[a-z])(?=[A-Z])|-/g, "_").toLowerCase();
   const description = String(schema.description ?? "");
-  const example = /(?:e\.g\.|example|such as|like|format)[^"'`]{0,12}["'`]([^"'`]+)["'`]|e\.g\.,? ([^\s,)]+)/i.exec(description);
-  const [min, max] = [Math.min(numberOr(schema.minLength, 0), MAX_LENGTH), numberOr(schema.maxLength, Infinity)];
+  const example =
+    /(?:e\.g\.|example|such as|like|format)[^"'`]{0,12}["'`]([^"'`]+)["'`]|e\.g\.,? ([^\s,)]+)/i.exec(
+      description,
+    );
+  const [min, max] = [
+    Math.min(numberOr(schema.minLength, 0), MAX_LENGTH),
+    numberOr(schema.maxLength, Infinity),
+  ];
   const candidates = [
     BY_FORMAT[String(schema.format)],
     style === "examples" && (example?.[1] ?? example?.[2] ?? (/id$/.test(words) && UUID)),
@@ -134,7 +155,9 @@ function matchPattern(source: unknown, candidates: string[], min: number, max: n
     let turn = 0;
     generator.randInt = (from, to) => from + (++turn % (to - from + 1));
     const generated = Array.from({ length: 20 }, () => generator.gen());
-    return [...candidates, ...generated].find((text) => text.length >= Math.max(min, 1) && text.length <= max && pattern.test(text));
+    return [...candidates, ...generated].find(
+      (text) => text.length >= Math.max(min, 1) && text.length <= max && pattern.test(text),
+    );
   } catch {
     // The pattern is in another language's dialect.
     return undefined;

@@ -58,7 +58,15 @@ export class Sandbox {
     for (const folder of [home, temp]) fs.mkdirSync(folder);
     const env = {
       ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
-      ...{ HOME: home, USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home, TMPDIR: temp, TEMP: temp, TMP: temp },
+      ...{
+        HOME: home,
+        USERPROFILE: home,
+        APPDATA: home,
+        LOCALAPPDATA: home,
+        TMPDIR: temp,
+        TEMP: temp,
+        TMP: temp,
+      },
       ...variables,
       // Node itself would write to the places that these name.
       ...{ NODE_V8_COVERAGE: "", NODE_COMPILE_CACHE: undefined, NODE_REDIRECT_WARNINGS: undefined },
@@ -78,7 +86,9 @@ export class Sandbox {
       // A broken line means that the process has ended, which `close` reports.
       .on("error", () => {});
     this.#child.on("error", (error) => this.#end(error.message));
-    this.#child.on("close", (code, signal) => this.#end(signal ? `was ended by ${signal}` : `exited with code ${code}`));
+    this.#child.on("close", (code, signal) =>
+      this.#end(signal ? `was ended by ${signal}` : `exited with code ${code}`),
+    );
   }
 
   /** With no order, waits for the containment to report in. The server's own code runs only after that. */

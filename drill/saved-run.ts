@@ -10,14 +10,21 @@ export type Baseline = (cell: Cell) => Verdict | undefined;
 
 export function toJson({ cells, schemas }: Results): string {
   const plain = cells.map(({ tool, fault, verdict, place }) => {
-    return { tool, fault, verdict, file: place ? relativePath(process.cwd(), place.file) : null, line: place?.line ?? null };
+    return {
+      tool,
+      fault,
+      verdict,
+      file: place ? relativePath(process.cwd(), place.file) : null,
+      line: place?.line ?? null,
+    };
   });
   return `${safeJson({ cells: plain, schemas })}\n`;
 }
 
 export function toBaseline(saved: unknown, file: string): Baseline {
   const cells = isSchema(saved) ? saved.cells : undefined;
-  const isCell = (cell: unknown): cell is Cell => isSchema(cell) && VERDICTS.includes(cell.verdict as Verdict);
+  const isCell = (cell: unknown): cell is Cell =>
+    isSchema(cell) && VERDICTS.includes(cell.verdict as Verdict);
   if (!Array.isArray(cells) || !cells.every(isCell)) throw new Refusal(`${file} was not written by --save.`);
   const verdicts = new Map(cells.map(({ tool, fault, verdict }) => [`${fault} ${tool}`, verdict]));
   return ({ tool, fault }) => verdicts.get(`${fault} ${tool}`);
@@ -28,8 +35,12 @@ export function findingsIn(cells: readonly Cell[], baseline?: Baseline): Cell[] 
   return cells.filter((cell) => isBad(cell.verdict) && baseline?.(cell) !== cell.verdict);
 }
 
-export function compare(cells: readonly Cell[], baseline: Baseline): Record<"cured" | "worse" | "accepted" | "lost", Cell[]> {
-  const failed = (cell: Cell): boolean => fails({ fault: cell.fault, verdict: baseline(cell) ?? "not_reached" });
+export function compare(
+  cells: readonly Cell[],
+  baseline: Baseline,
+): Record<"cured" | "worse" | "accepted" | "lost", Cell[]> {
+  const failed = (cell: Cell): boolean =>
+    fails({ fault: cell.fault, verdict: baseline(cell) ?? "not_reached" });
   const wasReached = (cell: Cell): boolean => (baseline(cell) ?? "not_reached") !== "not_reached";
   return {
     cured: cells.filter((cell) => failed(cell) && !fails(cell) && cell.verdict !== "not_reached"),

@@ -54,10 +54,17 @@ function* problemsOf(schema: unknown, place: string, root: Schema): Generator<st
   const types = type === undefined ? [] : [type].flat();
   for (const one of types) if (!TYPES.has(one)) yield `${place} has the unknown type ${JSON.stringify(one)}.`;
   // Hosts hand the input schema to a model's API, and some of those refuse such an array.
-  if (types.includes("array") && !("items" in schema || "prefixItems" in schema) && place.startsWith("input")) {
+  if (
+    types.includes("array") &&
+    !("items" in schema || "prefixItems" in schema) &&
+    place.startsWith("input")
+  ) {
     yield `${place} is an array with no items.`;
   }
-  if (required !== undefined && !(Array.isArray(required) && required.every((name) => typeof name === "string"))) {
+  if (
+    required !== undefined &&
+    !(Array.isArray(required) && required.every((name) => typeof name === "string"))
+  ) {
     yield `${place}.required is not a list of names.`;
   }
   if (typeof $ref === "string" && $ref.startsWith("#/") && resolveReference($ref, root) === undefined) {
@@ -73,7 +80,8 @@ function* problemsOf(schema: unknown, place: string, root: Schema): Generator<st
   for (const keyword of HOLDS_SCHEMAS) {
     const held = schema[keyword];
     if (Array.isArray(held)) {
-      for (const [index, child] of held.entries()) yield* problemsOf(child, `${place}.${keyword}[${index}]`, root);
+      for (const [index, child] of held.entries())
+        yield* problemsOf(child, `${place}.${keyword}[${index}]`, root);
     } else if (held !== undefined) yield* problemsOf(held, `${place}.${keyword}`, root);
   }
 }

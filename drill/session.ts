@@ -73,7 +73,9 @@ export class Session {
         const other = await this.#tryAfresh(call, { fault: "exit" });
         if (VERDICTS.indexOf(other.verdict) < VERDICTS.indexOf(trial.verdict)) trial = other;
       }
-      const text = this.#setting.variables.hide(trial.verdict === "not_reached" ? whyNotReached(trial) : trial.text);
+      const text = this.#setting.variables.hide(
+        trial.verdict === "not_reached" ? whyNotReached(trial) : trial.text,
+      );
       cells.push({ tool: tool.name, fault, verdict: trial.verdict, place: this.#placeOf(trial), text });
     }
     return cells;
@@ -123,12 +125,14 @@ export class Session {
   #placeOf({ verdict, reports, coverage }: Trial): Place | undefined {
     if (!isBad(verdict) && verdict !== "late") return undefined;
     const { sources } = this.#setting;
-    const framesOf = (kind: "failed" | "died" | "leaked") => reportsOf(reports, kind).flatMap(({ frames }) => frames);
+    const framesOf = (kind: "failed" | "died" | "leaked") =>
+      reportsOf(reports, kind).flatMap(({ frames }) => frames);
     const request = framesOf("failed");
     let place: Place | undefined;
     if (verdict === "silent") place = this.#blame.hidingPlace(request, coverage);
     if (verdict === "crash") place = sources.firstPlaceOf(framesOf("died"));
-    if (verdict === "leak") place = sources.firstPlaceOf(framesOf("leaked")) ?? this.#blame.wordingPlace(request, coverage);
+    if (verdict === "leak")
+      place = sources.firstPlaceOf(framesOf("leaked")) ?? this.#blame.wordingPlace(request, coverage);
     return place ?? sources.firstPlaceOf(request);
   }
 }

@@ -50,7 +50,8 @@ export class Starter {
       attempt.client.sandbox.close();
       if (hasLearnt || (mayRetry && this.#variables.withdraw(complaint ?? ""))) continue;
       // A server that chokes on a made-up answer may well start with its network down.
-      if (firstFailure || reportsOf(activity.reports, "answered").length === 0) throw this.#refusal(firstFailure ?? attempt);
+      if (firstFailure || reportsOf(activity.reports, "answered").length === 0)
+        throw this.#refusal(firstFailure ?? attempt);
       firstFailure = attempt;
       this.#conditions = { fault: "refused" };
     }
@@ -70,17 +71,21 @@ export class Starter {
 
   async #greet(client: Client, tools: unknown[]): Promise<string | undefined> {
     const problemWith = (method: string, reply?: Reply): string =>
-      client.sandbox.ending ?? (reply ? `refused ${method}: ${reply.error?.message}` : `never answered ${method}`);
+      client.sandbox.ending ??
+      (reply ? `refused ${method}: ${reply.error?.message}` : `never answered ${method}`);
     const clientInfo = { name: "mcp-harden-drill", version: manifest.version };
     const hello = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo };
-    const order = { conditions: this.#conditions, secrets: this.#variables.secrets.map(({ value }) => value) };
+    const order = {
+      conditions: this.#conditions,
+      secrets: this.#variables.secrets.map(({ value }) => value),
+    };
     const greeting = await client.request("initialize", hello, START_MS, order);
     if (!greeting?.result) return problemWith("initialize", greeting);
     client.send({ method: "notifications/initialized" });
     await client.run({ runMs: SETTLE_MS });
 
     const cursors = new Set<unknown>();
-    for (let cursor: unknown; !cursors.has(cursor) && cursors.size < MAX_PAGES; ) {
+    for (let cursor: unknown; !cursors.has(cursor) && cursors.size < MAX_PAGES;) {
       cursors.add(cursor);
       const page = await client.request("tools/list", { cursor }, START_MS);
       if (!page?.result) return problemWith("tools/list", page);

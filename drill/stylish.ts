@@ -14,13 +14,19 @@ export function stylish({ cells, schemas }: Results, baseline?: Baseline): strin
   const sections = [
     table(rows),
     ...groupByLine(findingsIn(cells, baseline)).map(findingText),
-    section("Schemas that hosts reject", schemas.map(({ tool, problem }) => printable(`${tool}: ${problem}`))),
+    section(
+      "Schemas that hosts reject",
+      schemas.map(({ tool, problem }) => printable(`${tool}: ${problem}`)),
+    ),
     notReached(cells),
     baseline && comparison(cells, baseline),
     totals(rows),
   ];
   // A CI runner takes a line that starts with `::` for a command, and names come from the server.
-  return `${sections.filter(Boolean).join("\n\n").replace(/^(\s*):(?=:)/gm, "$1\\:")}\n`;
+  return `${sections
+    .filter(Boolean)
+    .join("\n\n")
+    .replace(/^(\s*):(?=:)/gm, "$1\\:")}\n`;
 }
 
 function rowsOf(cells: readonly Cell[]): Map<string, Cell[]> {
@@ -41,7 +47,12 @@ function table(rows: Map<string, Cell[]>): string {
     (name + " ".repeat(width - stringWidth(name)) + texts.join("")).trimEnd();
   const [first = []] = rows.values();
   return [
-    colors.bold(line("tool", first.map(({ fault }) => fault.padEnd(COLUMN)))),
+    colors.bold(
+      line(
+        "tool",
+        first.map(({ fault }) => fault.padEnd(COLUMN)),
+      ),
+    ),
     ...Array.from(rows, ([name, row]) => line(printable(name), row.map(cellText))),
   ].join("\n");
 }
@@ -49,7 +60,13 @@ function table(rows: Map<string, Cell[]>): string {
 function cellText(cell: Cell): string {
   const { verdict } = cell;
   const text = verdict === "not_reached" ? "-" : verdict;
-  const paint = fails(cell) ? "red" : isBad(verdict) || verdict === "late" ? "yellow" : text === "-" ? "dim" : "green";
+  const paint = fails(cell)
+    ? "red"
+    : isBad(verdict) || verdict === "late"
+      ? "yellow"
+      : text === "-"
+        ? "dim"
+        : "green";
   return colors[paint](text) + " ".repeat(COLUMN - text.length);
 }
 
@@ -62,7 +79,8 @@ function findingText({ verdict, place, isWarning, problem, scope, example }: Fin
 /** The tools about which the drill can say nothing, each with the reason. */
 export function notReached(cells: readonly Cell[]): string {
   const reasons = new Map<string, string[]>();
-  for (const [name, row] of rowsOf(cells)) if (!isReached(row)) addTo(reasons, excerpt(row[0]?.text ?? ""), name);
+  for (const [name, row] of rowsOf(cells))
+    if (!isReached(row)) addTo(reasons, excerpt(row[0]?.text ?? ""), name);
   const lines = Array.from(reasons, ([reason, names]) => `${listed(names, Infinity)}: ${reason}`);
   return section("Not reached, and so not tested (--args and --env can help)", lines);
 }
@@ -73,7 +91,10 @@ function comparison(cells: readonly Cell[], baseline: Baseline): string {
     `${printable(cell.tool)} under ${cell.fault}: ${baseline(cell) ?? "new"} → ${cell.verdict}`;
   const counts = `${cured.length} cured, ${worse.length} worse, ${accepted.length} accepted, ${lost.length} no longer reached`;
   const curedLines = cured.length > 0 ? [`cured  ${listed(cured.map(({ tool }) => tool))}`] : [];
-  const changes = [...worse.map((cell) => `worse  ${change(cell)}`), ...lost.map((cell) => `lost   ${change(cell)}`)];
+  const changes = [
+    ...worse.map((cell) => `worse  ${change(cell)}`),
+    ...lost.map((cell) => `lost   ${change(cell)}`),
+  ];
   return section("Against the baseline", [counts, ...curedLines, ...changes]);
 }
 

@@ -31,7 +31,12 @@ export interface Call {
   readonly arguments: Readonly<Record<string, unknown>>;
 }
 
-export async function runTrial(client: Client, call: Call, conditions: Conditions, secrets: readonly Secret[]): Promise<Trial> {
+export async function runTrial(
+  client: Client,
+  call: Call,
+  conditions: Conditions,
+  secrets: readonly Secret[],
+): Promise<Trial> {
   const { sandbox } = client;
   const start = sandbox.now;
   const reply = await client.request("tools/call", call, NEVER_MS, { conditions });
@@ -42,7 +47,10 @@ export async function runTrial(client: Client, call: Call, conditions: Condition
   const shown = secretIn(JSON.stringify(reply ?? null));
   const said = reply ? judgeReply(reply) : "no_reply";
 
-  await client.run({ coverage: hasFailed && (said === "silent" || shown !== undefined), runMs: AFTERMATH_MS });
+  await client.run({
+    coverage: hasFailed && (said === "silent" || shown !== undefined),
+    runMs: AFTERMATH_MS,
+  });
   if (reply) await client.run({ runMs: NEVER_MS, until: "settled" });
   const after = client.takeActivity();
   const { ending, isStuck } = sandbox;
@@ -58,11 +66,13 @@ export async function runTrial(client: Client, call: Call, conditions: Condition
   // With no fault delivered, a crash or a hang may come from the drill's own made-up answers.
   const isFair = has("failed") || !(has("answered") || has("blocked"));
 
-  if (ending && !isStuck && isFair) return trial("crash", `The server ${ending}. ${lastErrorIn(stderr)}`.trim());
+  if (ending && !isStuck && isFair)
+    return trial("crash", `The server ${ending}. ${lastErrorIn(stderr)}`.trim());
   if (reply && shown) return trial("leak", textOf(reply));
   const printed = stderr.split("\n").find(secretIn);
   if (printed) return trial("leak", `On stderr: ${printed.trim()}`);
-  if (!reply && isFair) return trial("no_reply", isStuck ? "The server is stuck in a loop." : "No reply in 30 minutes.");
+  if (!reply && isFair)
+    return trial("no_reply", isStuck ? "The server is stuck in a loop." : "No reply in 30 minutes.");
   if (!reply || !hasFailed) return trial("not_reached", reply ? textOf(reply) : "");
   return trial(said !== "silent" && isLate ? "late" : said, textOf(reply));
 }
@@ -74,7 +84,9 @@ function judgeReply({ result, error }: Reply): Verdict {
 
 function textsOf(content: unknown): string[] {
   if (!Array.isArray(content)) return [];
-  return content.map((block) => (isSchema(block) && typeof block.text === "string" ? block.text : JSON.stringify(block)));
+  return content.map((block) =>
+    isSchema(block) && typeof block.text === "string" ? block.text : JSON.stringify(block),
+  );
 }
 
 function textOf({ result, error }: Reply): string {

@@ -13,7 +13,8 @@ export interface Secret {
 /** A shorter value turns up in replies by chance. */
 const MIN_SECRET_LENGTH = 6;
 const VARIABLE_NAME = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)*\b/g;
-const SAYS_MISSING = /requir|missing|not (?:set|defined|configured|provided|found)|must|please|undefined|\bset\b|invalid|expected/i;
+const SAYS_MISSING =
+  /requir|missing|not (?:set|defined|configured|provided|found)|must|please|undefined|\bset\b|invalid|expected/i;
 
 export class Variables {
   readonly #given: Readonly<Record<string, string>>;
@@ -40,7 +41,9 @@ export class Variables {
   get secrets(): Secret[] {
     return Object.entries(this.values).flatMap(([name, whole]) => {
       // Of a key that spans lines, the first line of its body.
-      const value = isSecretName(name) ? (whole.split("\n")[1] ?? whole) : /:\/\/[^/@:]*:([^/@]+)@/.exec(whole)?.[1];
+      const value = isSecretName(name)
+        ? (whole.split("\n")[1] ?? whole)
+        : /:\/\/[^/@:]*:([^/@]+)@/.exec(whole)?.[1];
       return value && value.length >= MIN_SECRET_LENGTH ? [{ name, value }] : [];
     });
   }
@@ -63,7 +66,8 @@ export class Variables {
     }
     if (this.#planted.size === before && complaint !== undefined) this.#plantNamedIn(complaint);
     if (this.#planted.size === before && /undefined|invalid url/i.test(complaint ?? "")) {
-      for (const name of this.#neededNames()) this.#plant(name, /url/i.test(complaint ?? "") ? PLANTED_URL : undefined);
+      for (const name of this.#neededNames())
+        this.#plant(name, /url/i.test(complaint ?? "") ? PLANTED_URL : undefined);
     }
     return this.#planted.size > before;
   }
@@ -108,7 +112,10 @@ export class Variables {
 
   #isReadWithoutDefault(name: string, frame: Frame): boolean {
     if (!this.#sources.placeOf(frame)) return false;
-    const hasDefault = new RegExp(`^.{0,20}${name}["'\\]]*\\s*(?:(?:\\|\\||\\?\\?)\\s*(?:["'\`][^"'\`]|\\d|DEFAULT)|[=!]==?\\s*["'])`, "s");
+    const hasDefault = new RegExp(
+      `^.{0,20}${name}["'\\]]*\\s*(?:(?:\\|\\||\\?\\?)\\s*(?:["'\`][^"'\`]|\\d|DEFAULT)|[=!]==?\\s*["'])`,
+      "s",
+    );
     return !hasDefault.test(this.#sources.textFrom(frame, name.length + 60));
   }
 }

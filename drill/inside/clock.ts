@@ -12,6 +12,7 @@ const READING_MS = 0.001;
 export let now = 0;
 const pending = new Set<Timer>();
 let lastId = 0;
+let shortestDelay = 0;
 
 export class Timer {
   readonly id = ++lastId;
@@ -37,7 +38,7 @@ export class Timer {
   }
 
   refresh(): this {
-    this.due = now + this.#delay;
+    this.due = now + Math.max(this.#delay, shortestDelay);
     if (!this.#isCleared) pending.add(this);
     return this;
   }
@@ -78,6 +79,10 @@ export function nextTimer(): Timer | undefined {
   return next;
 }
 
+export function setShortestDelay(delay: number): void {
+  shortestDelay = delay;
+}
+
 export function moveClockTo(time: number): void {
   now = Math.max(now, time);
 }
@@ -90,7 +95,8 @@ export function replaceClock(): void {
   const dateNow = (): number => Math.floor(epoch + read());
   Date.now = dateNow;
   globalThis.Date = Date.prototype.constructor = new Proxy(Date, {
-    construct: (target, args, newTarget) => Reflect.construct(target, args.length ? args : [dateNow()], newTarget),
+    construct: (target, args, newTarget) =>
+      Reflect.construct(target, args.length ? args : [dateNow()], newTarget),
   });
   performance.now = () => uptime + read();
   process.uptime = () => performance.now() / 1000;

@@ -65,7 +65,8 @@ export class Connection {
 
   fail(code: "ECONNREFUSED" | "ECONNRESET"): void {
     const { port, path } = this.#target;
-    const [syscall, place] = code === "ECONNRESET" ? ["read", ""] : ["connect", ` ${path || `${FAKE_ADDRESS}:${port}`}`];
+    const [syscall, place] =
+      code === "ECONNRESET" ? ["read", ""] : ["connect", ` ${path || `${FAKE_ADDRESS}:${port}`}`];
     const error = new Error(`${syscall} ${code}${place}`);
     error.stack = String(error);
     this.#socket.destroy(Object.assign(error, { errno: -constants.errno[code], code, syscall }));

@@ -11,7 +11,7 @@ const NEWLINE = 10;
 export function report(message: Report): void {
   if (!isMainThread) return;
   const bytes = Buffer.from(`${JSON.stringify(message)}\n`);
-  for (let sent = 0; sent < bytes.length; ) sent += orDie(() => writeSync(CONTROL_FD, bytes, sent));
+  for (let sent = 0; sent < bytes.length;) sent += orDie(() => writeSync(CONTROL_FD, bytes, sent));
 }
 
 /** The drill sends one order, and no other until the server has paused. */

@@ -58,7 +58,14 @@ export function containFiles(scratchFolder: string): void {
 
 /** Replaces the callback, synchronous and promise forms of each function. */
 function replace(names: string, replacement: (original: FsFunction, args: unknown[]) => unknown): void {
-  const forms = names.split(" ").flatMap((name) => [[fs, name], [fs, `${name}Sync`], [fs.promises, name]] as const);
+  const forms = names.split(" ").flatMap(
+    (name) =>
+      [
+        [fs, name],
+        [fs, `${name}Sync`],
+        [fs.promises, name],
+      ] as const,
+  );
   for (const [owner, name] of forms) {
     const original = Reflect.get(owner, name) as FsFunction | undefined;
     if (!original) continue;

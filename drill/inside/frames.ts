@@ -12,18 +12,32 @@ export function fileOfScript(name: string | null | undefined): string | undefine
 
 /** The current stack, with the functions that await it. */
 export function currentFrames(): Frame[] {
+  return callSites().flatMap(frameOfSite);
+}
+
+/** Whatever called into this preload. Nothing if that was Node itself. */
+export function callerFrame(): Frame | undefined {
+  const caller = callSites().find((site) => site.getFileName() !== __filename);
+  return caller && frameOfSite(caller)[0];
+}
+
+function callSites(): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Error.stackTraceLimit = DEEP_ENOUGH;
   Error.prepareStackTrace = (_, sites) => sites;
   const sites = new Error().stack as unknown as NodeJS.CallSite[];
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return sites.flatMap((site) => frameAt(site.getFileName(), site.getLineNumber(), site.getColumnNumber()));
+  return sites;
+}
+
+function frameOfSite(site: NodeJS.CallSite): Frame[] {
+  return frameAt(site.getFileName(), site.getLineNumber(), site.getColumnNumber());
 }
 
 export function framesOfError(error: unknown): Frame[] {
   const stack = error instanceof Error ? String(error.stack) : "";
-  return [...stack.matchAll(/^ +at (?:.*? \(|async )?(.+):(\d+):(\d+)\)?$/gm)].flatMap(([, name, line, column]) =>
-    frameAt(name, Number(line), Number(column)),
+  return [...stack.matchAll(/^ +at (?:.*? \(|async )?(.+):(\d+):(\d+)\)?$/gm)].flatMap(
+    ([, name, line, column]) => frameAt(name, Number(line), Number(column)),
   );
 }
 

@@ -49,7 +49,8 @@ function readArguments(args: unknown[]): { target: Target; callback?: Callback }
   const [first, second] = args.flat();
   const options = args.flat().find((value) => typeof value === "object") as Target | undefined;
   const host = typeof second === "string" ? second : undefined;
-  const named = typeof first === "object" ? {} : Number(first) ? { port: Number(first), host } : { path: `${first}` };
+  const named =
+    typeof first === "object" ? {} : Number(first) ? { port: Number(first), host } : { path: `${first}` };
   return { target: { ...options, ...named }, callback: callbackIn(args.flat()) };
 }
 
@@ -109,7 +110,9 @@ function replaceNameLookups(): void {
     [dns.promises, reject],
     [dns.promises.Resolver.prototype, reject],
   ] as const) {
-    const names = Object.getOwnPropertyNames(owner).filter((name) => /^(?:resolve|reverse|lookupS)/.test(name));
+    const names = Object.getOwnPropertyNames(owner).filter((name) =>
+      /^(?:resolve|reverse|lookupS)/.test(name),
+    );
     for (const name of names) Object.assign(owner, { [name]: query });
   }
   Object.assign(dns.promises, {

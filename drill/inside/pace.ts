@@ -2,7 +2,7 @@
 // `beforeExit` says exactly when the server is waiting for nothing but a timer or the outside.
 import fs from "node:fs";
 import type { Order } from "../protocol.ts";
-import { moveClockTo, nextTimer, now } from "./clock.ts";
+import { moveClockTo, nextTimer, now, setShortestDelay } from "./clock.ts";
 import { setConditions } from "./conditions.ts";
 import { breakHangingConnections, isAnyHanging } from "./connection.ts";
 import { nextOrder, report } from "./control.ts";
@@ -12,10 +12,10 @@ import { watchForSecrets } from "./witness.ts";
 const { fstatSync } = fs;
 const { setImmediate, setInterval } = globalThis;
 
-
-/** After this many timers in one order, as with a fast poll, each step takes at least `STRIDE_MS`. */
+/** After this many timers in one order, short ones are stretched, or a fast poll would fire a million times. */
 const MANY_TIMERS = 2500;
-const STRIDE_MS = 2000;
+/** Just under the tick by which fetch counts its time limits. */
+const STRETCHED_MS = 450;
 const UNREF_EVERY_MS = 50;
 
 let deadline = 0;
@@ -45,7 +45,7 @@ function step(): void {
   const timer = nextTimer();
   const isEarly = until === "output" ? hasMoreOutput() : until === "settled" && !isAnyHanging();
   if (!isEarly && timer && timer.due <= deadline) {
-    if (++timersFired > MANY_TIMERS) moveClockTo(Math.min(now + STRIDE_MS, deadline));
+    if (++timersFired === MANY_TIMERS) setShortestDelay(STRETCHED_MS);
     return timer.fire();
   }
   if (!isEarly) moveClockTo(deadline);
@@ -71,5 +71,6 @@ function follow(order: Order): void {
   deadline = now + (order.runMs ?? 0);
   until = order.until;
   timersFired = 0;
+  setShortestDelay(0);
   if (order.stdin) process.stdin.push(Buffer.from(order.stdin));
 }

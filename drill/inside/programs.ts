@@ -22,7 +22,12 @@ function endingOf(file: string, inShell: unknown, syscall: string): Ending {
   if (conditions.fault === "exit") return { status: 1, stderr: "fatal: the operation failed\n" };
   if (conditions.fault !== "missing") return { status: 0, stderr: "" };
   if (inShell) return { status: 127, stderr: "sh: command not found\n" };
-  const details = { errno: -constants.errno.ENOENT, code: "ENOENT", syscall: `${syscall} ${file}`, path: file };
+  const details = {
+    errno: -constants.errno.ENOENT,
+    code: "ENOENT",
+    syscall: `${syscall} ${file}`,
+    path: file,
+  };
   return { status: null, stderr: "", error: Object.assign(new Error(`${syscall} ${file} ENOENT`), details) };
 }
 
@@ -37,7 +42,8 @@ export function containPrograms(): void {
   Object.assign(childProcess, {
     spawnSync,
     execFileSync: outputOrThrow,
-    execSync: (command: string, options?: SpawnSyncOptions) => outputOrThrow(command, { ...options, shell: true }),
+    execSync: (command: string, options?: SpawnSyncOptions) =>
+      outputOrThrow(command, { ...options, shell: true }),
   });
 }
 
@@ -73,7 +79,9 @@ function spawnSync(file: string, ...rest: unknown[]) {
   const ending = endingOf(file, options.shell, "spawnSync");
   reportEnding(ending, currentFrames());
   const isText = options.encoding && options.encoding !== "buffer";
-  const [stdout, stderr] = ["", ending.stderr].map((text) => (ending.error ? null : isText ? text : Buffer.from(text)));
+  const [stdout, stderr] = ["", ending.stderr].map((text) =>
+    ending.error ? null : isText ? text : Buffer.from(text),
+  );
   return { ...ending, pid: FAKE_PID, signal: null, output: [null, stdout, stderr], stdout, stderr };
 }
 

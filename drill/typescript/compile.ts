@@ -17,7 +17,12 @@ export function compile(file: string): string {
   if (file.endsWith("x")) transforms.push("jsx");
   if (isCommonJs) transforms.push("imports");
   const source = new TextDecoder().decode(readFileSync(file));
-  const options = { transforms, filePath: file, disableESTransforms: true, injectCreateRequireForImportRequire: !isCommonJs };
+  const options = {
+    transforms,
+    filePath: file,
+    disableESTransforms: true,
+    injectCreateRequireForImportRequire: !isCommonJs,
+  };
   const { code } = transform(source, options);
   const meta = { url: pathToFileURL(file).href, filename: file, dirname: path.dirname(file) };
   return isCommonJs ? code.replace(/\bimport\.meta\b/g, () => `(${JSON.stringify(meta)})`) : code;

@@ -13,8 +13,11 @@ const aliasesOf = tsconfig && createPathsMatcher(tsconfig);
 
 /** The file behind an import that only TypeScript's rules resolve: an alias, `.js` for `.ts`, or no extension. */
 function sourceFor(specifier: string, importer: string): string | undefined {
-  if (importer.includes(`${path.sep}node_modules${path.sep}`) || Module.isBuiltin(specifier)) return undefined;
-  const bases = specifier.startsWith(".") ? [path.resolve(importer, "..", specifier)] : (aliasesOf?.(specifier) ?? []);
+  if (importer.includes(`${path.sep}node_modules${path.sep}`) || Module.isBuiltin(specifier))
+    return undefined;
+  const bases = specifier.startsWith(".")
+    ? [path.resolve(importer, "..", specifier)]
+    : (aliasesOf?.(specifier) ?? []);
   return bases
     .flatMap((base) => [
       base.replace(/\.([cm]?)js(x?)$/, ".$1ts$2"),
@@ -58,5 +61,10 @@ if (isMainThread) {
   };
   const { _resolveFilename } = loader;
   loader._resolveFilename = (specifier, parent, ...rest) =>
-    _resolveFilename.call(Module, (parent?.filename && sourceFor(specifier, parent.filename)) || specifier, parent, ...rest);
+    _resolveFilename.call(
+      Module,
+      (parent?.filename && sourceFor(specifier, parent.filename)) || specifier,
+      parent,
+      ...rest,
+    );
 }
