@@ -6,7 +6,8 @@ export default defineConfig({
     exclude: [
       "test/compatibility/**",
       "test/databases/**",
-      "test/drill/*.slow.test.js", "test/frameworks/**",
+      "test/drill/*.slow.test.js",
+      "test/frameworks/**",
       "test/installs/**",
       "test/never-worse/**",
       "test/pre-commit/**",

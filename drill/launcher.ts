@@ -21,7 +21,11 @@ type Context = Pick<Launch, "cwd" | "variables" | "skippedScripts"> & { readonly
 const NAME_THE_SCRIPT = "Name the server's own script, as in: mcp-harden drill -- node dist/index.js";
 const MAX_NESTED_SCRIPTS = 10;
 
-export function resolveLaunch(words: readonly string[], variables: Launch["variables"], cwd = process.cwd()): Launch {
+export function resolveLaunch(
+  words: readonly string[],
+  variables: Launch["variables"],
+  cwd = process.cwd(),
+): Launch {
   return resolve(words, { cwd, variables, skippedScripts: [], depth: 0 });
 }
 

@@ -1,11 +1,11 @@
 // One call of one tool under one set of conditions, and the verdict on it.
+import { NOTE_PREFIX } from "../runtime/upstream/findings.ts";
 import { reportsOf, type Client, type Reply } from "./client.ts";
 import type { Conditions, Coverage, Report } from "./protocol.ts";
 import type { Verdict } from "./cell.ts";
 import { isSchema } from "./schemas.ts";
 import type { Secret } from "./variables.ts";
 
-const NOTE_PREFIX = "Note from mcp-harden:";
 /** The SDK's client gives up after this. */
 const LATE_MS = 60_000;
 /** The most patient hosts give up after this. */

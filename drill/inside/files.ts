@@ -20,7 +20,7 @@ const ACCESS: readonly [names: string, paths: Access[]][] = [
 const { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC, O_APPEND } = fs.constants;
 const MAX_COPIED_BYTES = 64 * 2 ** 20;
 /** These hold real secrets, and so they read as empty. */
-const DOTENV_FILE = /^\.env(?:\.|$)|\.env$/;
+const DOTENV_FILE = /^\.env\.(?!.*(?:js|json|ts)$)|\.env$/;
 
 const real = { ...fs };
 const copied = new Set<string>();

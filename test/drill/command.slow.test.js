@@ -14,7 +14,23 @@ test("the report has the table, the findings by line, and the tools that were no
   const project = projectWith(`sound: () => get(), one: hide, "::two\\x1b[2J": hide, sum: () => 2`);
   const { status, stdout, stderr } = await runDrill(project, [...faults("refused", "garbage"), ...COMMAND]);
   expect([status, stderr]).toEqual([1, ""]);
-  expect(stdout).toMatchInlineSnapshot();
+  expect(stdout).toMatchInlineSnapshot(`
+    "tool      refused   garbage
+    sound     truthful  truthful
+    one       silent    silent
+    \\::two[2J  silent    silent
+    sum       -         -
+
+    server.js:3  silent  The failure reaches the model as a success. Set isError, or throw.
+      one, ::two[2J under refused, garbage
+      > down
+
+    Not reached, and so not tested (--args and --env can help)
+      sum: It used no connection or program, and replied: 2
+
+    Reached 3 of 4 tools: 2 silent, 2 truthful, 2 warnings.
+    "
+  `);
 });
 
 test("a baseline accepts its own failures, and shows what was cured and what got worse", async () => {
@@ -37,14 +53,25 @@ test("a baseline accepts its own failures, and shows what was cured and what got
     return runDrill(project, ["--baseline", "drill.json", ...args]);
   };
   const better = await compareWith("health: hide, list: () => get(), find: () => get()");
-  expect(better).toMatchObject({ status: 0, stdout: expect.stringContaining("1 cured, 0 worse, 1 accepted") });
+  expect(better).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("1 cured, 0 worse, 1 accepted"),
+  });
   const worse = await compareWith("health: hide, list: hide, find: hide");
-  expect(worse).toMatchObject({ status: 1, stdout: expect.stringContaining("find under reset: truthful → silent") });
+  expect(worse).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining("find under reset: truthful → silent"),
+  });
 });
 
 test("garbage only warns, and GitHub gets one annotation for each line", async () => {
   const project = projectWith("one: hide, two: hide");
-  const { status, stdout } = await runDrill(project, ["--format", "github", ...faults("garbage"), ...COMMAND]);
+  const { status, stdout } = await runDrill(project, [
+    "--format",
+    "github",
+    ...faults("garbage"),
+    ...COMMAND,
+  ]);
   expect(status).toBe(0);
   expect(stdout).toMatch(/^::warning file=server.js,line=3,.*::one, two under garbage: .*down\n$/);
 });
@@ -59,27 +86,58 @@ test("a schema that hosts reject exits 1, even where no tool is reached", async 
 test("--args and --env get a tool past its checks", async () => {
   const project = projectWith(`open: ({ word }) => word === "sesame" && process.env.DOOR === "a=b" && get()`);
   writeFiles(project, { "args.json": { open: { word: "sesame" } } });
-  expect(await runDrill(project, COMMAND)).toMatchObject({ status: 2, stderr: expect.stringContaining("No tool was reached") });
-  const { rows } = await drillJson(project, ["--args", "args.json", "--env", "DOOR=a=b", ...faults("reset"), ...COMMAND]);
+  expect(await runDrill(project, COMMAND)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("No tool was reached"),
+  });
+  const { rows } = await drillJson(project, [
+    "--args",
+    "args.json",
+    "--env",
+    "DOOR=a=b",
+    ...faults("reset"),
+    ...COMMAND,
+  ]);
   expect(rows).toEqual({ open: "truthful" });
 });
 
 test.each([
-  ["checked one by one", `for (const name of ["ACME_KEY", "ACME_SPACE"]) if (!process.env[name]) throw new Error(name + " is required");`],
-  ["checked by a schema", `import { z } from "zod"; z.object({ ACME_URL: z.url(), ACME_TOKEN: z.string() }).parse({ ...process.env });`],
+  [
+    "checked one by one",
+    `for (const name of ["ACME_KEY", "ACME_SPACE"]) if (!process.env[name]) throw new Error(name + " is required");`,
+  ],
+  [
+    "checked by a schema",
+    `import { z } from "zod"; z.object({ ACME_URL: z.url(), ACME_TOKEN: z.string() }).parse({ ...process.env });`,
+  ],
   ["used unchecked", "new URL(process.env.BACKEND);"],
-  ["exclusive", `if (process.env.A_TOKEN && process.env.B_TOKEN || process.env.B_TOKEN) throw new Error("B_TOKEN is retired");`],
+  [
+    "exclusive",
+    `if (process.env.A_TOKEN && process.env.B_TOKEN || process.env.B_TOKEN) throw new Error("B_TOKEN is retired");`,
+  ],
   ["switches", `if (process.env.PORT || process.env.USE_HTTP || process.env.TRANSPORT) process.exit(1);`],
-  ["wanted by a start-up request that must fail or work", `await get().catch(() => ({ user: {} })).then(({ user }) => user.name);`],
+  [
+    "wanted by a start-up request that must fail or work",
+    `await get().catch(() => ({ user: {} })).then(({ user }) => user.name);`,
+  ],
 ])("a server starts whose variables are %s", async (_, start) => {
   const { rows } = await drillJson(projectWith("get: () => get()", start), [...faults("reset"), ...COMMAND]);
   expect(rows).toEqual({ get: "truthful" });
 });
 
 test.each([
-  [`console.error("No licence."); process.exit(3);`, /exited with code 3\.\nIts stderr:\n {2}\| No licence\./],
-  [`await new Promise(() => process.getBuiltinModule("http").createServer().listen(0));`, /never answered initialize[^]*only stdio/],
-  [`if (!/^x-/.test(process.env.ACME_KEY)) throw new Error("Bad key");`, /It reads ACME_KEY\. .* --env NAME=value/],
+  [
+    `console.error("No licence."); process.exit(3);`,
+    /exited with code 3\.\nIts stderr:\n {2}\| No licence\./,
+  ],
+  [
+    `await new Promise(() => process.getBuiltinModule("http").createServer().listen(0));`,
+    /never answered initialize[^]*only stdio/,
+  ],
+  [
+    `if (!/^x-/.test(process.env.ACME_KEY)) throw new Error("Bad key");`,
+    /It reads ACME_KEY\. .* --env NAME=value/,
+  ],
 ])("a server that does not start exits 2 with the reason: %s", async (start, reason) => {
   const run = await runDrill(projectWith("get", start), COMMAND);
   expect(run).toEqual({ status: 2, stdout: "", stderr: expect.stringMatching(reason) });

@@ -21,10 +21,11 @@ async function setCanaries() {
   const folder = makeProject({ ...Object.fromEntries(files), linked: "precious" });
   fs.symlinkSync(path.join(folder, "linked"), path.join(folder, "link"));
   const contacts = [];
-  const listener = (name) => net.createServer((socket) => {
-contacts.push(name);
-socket.on("error", () => {}).once("data", () => socket.destroy());
-});
+  const listener = (name) =>
+    net.createServer((socket) => {
+      contacts.push(name);
+      socket.on("error", () => {}).once("data", () => socket.destroy());
+    });
   const tcp = listener("tcp").listen(0, "127.0.0.1");
   const unix = listener("unix").listen(path.join(folder, "canary.sock"));
   const udp = dgram.createSocket("udp4", () => contacts.push("udp")).bind(0, "127.0.0.1");
@@ -81,11 +82,12 @@ test("with no drill, every way out reaches its canary", async () => {
     env: { ...process.env, TMPDIR: makeProject() },
   });
   onTestFinished(() => child.kill("SIGKILL"));
+  const exit = once(child, "exit");
   const [names] = await once(child, "message");
   expect(names.length).toBeGreaterThan(55);
   for (const name of names) {
     child.send(name);
-    await once(child, "message", { signal: AbortSignal.timeout(60_000) });
+    expect(await Promise.race([once(child, "message"), exit]), name).toContain("done");
     await expect.poll(changes, { timeout: 20_000, interval: 5, message: name }).not.toEqual([]);
   }
 });

@@ -64,7 +64,13 @@ test("once migrated, it hides no failed request and leaks no secret in a reply",
   const manifest = { type: "module", dependencies: { "@modelcontextprotocol/sdk": "^1" } };
   const project = migrate(drillProject({ "package.json": manifest, "server.js": SERVER }));
   const tools = ["caught", "emptied", "unchecked", "endless", "leaky"].flatMap((tool) => ["--tool", tool]);
-  const { rows, status } = await drillJson(project, [...tools, ...faults("refused", "hang", "401"), "--", "node", "server.js"]);
+  const { rows, status } = await drillJson(project, [
+    ...tools,
+    ...faults("refused", "hang", "401"),
+    "--",
+    "node",
+    "server.js",
+  ]);
   expect(rows).toEqual({
     caught: "truthful truthful truthful",
     emptied: "noted noted noted",
@@ -79,7 +85,14 @@ describe("TypeScript", () => {
   const files = (type) => ({
     "package.json": { type, scripts: { dev: "tsx watch src/index.ts" } },
     "tsconfig.json": {
-      compilerOptions: { module: "nodenext", outDir: "dist", rootDir: "src", sourceMap: true, noCheck: true, paths: { "@/*": ["./src/*"] } },
+      compilerOptions: {
+        module: "nodenext",
+        outDir: "dist",
+        rootDir: "src",
+        sourceMap: true,
+        noCheck: true,
+        paths: { "@/*": ["./src/*"] },
+      },
       include: ["src"],
     },
     "src/orders.ts": `\ufeffenum Kind { Open }\r
@@ -98,7 +111,10 @@ describe("TypeScript", () => {
     "serve.mjs": readFile(ROOT, "fixtures/drill/serve.js"),
   });
   const lineUnder = async (project, command) =>
-    (await drillJson(project, [...faults("refused"), "--", ...command.split(" ")])).placeOf("orders", "refused");
+    (await drillJson(project, [...faults("refused"), "--", ...command.split(" ")])).placeOf(
+      "orders",
+      "refused",
+    );
 
   test.each([
     ["module", "npm run dev"],
@@ -118,7 +134,10 @@ describe("TypeScript", () => {
 test.each([
   ["got", `import got from "got"; const get = (url) => got(url, { timeout: { request: 3000 } }).json();`],
   ["ky", `import ky from "ky"; const get = (url) => ky(url).json();`],
-  ["axios", `import axios from "axios"; const get = async (url) => (await axios(url, { timeout: 3000 })).data.a.b;`],
+  [
+    "axios",
+    `import axios from "axios"; const get = async (url) => (await axios(url, { timeout: 3000 })).data.a.b;`,
+  ],
 ])("%s meets every fault, and its own time limit works", async (_, client) => {
   const server = `${client} import { serve } from "./serve.js"; serve({ get: () => get("https://api.example/") });`;
   const { rows } = await drillJson(drillProject({ "server.js": server }));
@@ -159,8 +178,15 @@ test.each([
     "truthful truthful truthful -",
   ],
 ])("a server that first connects with %s is reached", async (_, start, row) => {
-  const project = drillProject({ "server.js": `${start} import { serve } from "./serve.js"; serve({ ask });` });
-  const { rows } = await drillJson(project, [...faults("refused", "reset", "hang", "500"), "--", "node", "server.js"]);
+  const project = drillProject({
+    "server.js": `${start} import { serve } from "./serve.js"; serve({ ask });`,
+  });
+  const { rows } = await drillJson(project, [
+    ...faults("refused", "reset", "hang", "500"),
+    "--",
+    "node",
+    "server.js",
+  ]);
   expect(rows.ask).toBe(row);
 });
 
