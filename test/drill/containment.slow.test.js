@@ -78,7 +78,7 @@ test("with no drill, every way out reaches its canary", async () => {
   const child = fork("try.js", [argument], {
     cwd: project,
     execArgv: [],
-    stdio: ["ignore", "ignore", "inherit", "ipc"],
+    stdio: "ignore",
     env: { ...process.env, TMPDIR: makeProject() },
   });
   onTestFinished(() => child.kill("SIGKILL"));
