@@ -7,8 +7,9 @@ import { now } from "../process/host.ts";
 import { openRequest } from "../upstream/findings.ts";
 import type { LogEvent, LoggedError, LoggedUpstream, Outcome } from "./events.ts";
 import { redactText } from "./redact.ts";
+import { withoutArguments } from "./repeats.ts";
 import { secretsOf } from "./secrets.ts";
-import { cutText, loggedArguments, loggedName, logsRawArguments, withoutArguments } from "./shapes.ts";
+import { cutText, loggedArguments, loggedName, logsRawArguments } from "./shapes.ts";
 import { stdioState, writeEvent } from "./sinks.ts";
 import { guarded } from "./stderr.ts";
 

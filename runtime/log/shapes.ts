@@ -5,10 +5,9 @@ import { dig, isObject, safely, type Fields } from "../fields.ts";
 import { operatorSettings } from "../process/environment.ts";
 import { byteLength } from "../process/host.ts";
 import { isSecretName, REDACTED, redactText } from "./redact.ts";
-import { forEachValue, quotedForms, secretsOf } from "./secrets.ts";
+import { secretsOf } from "./secrets.ts";
 
 const MAX_ARGUMENT_BYTES = 1200;
-const WORD = /[\p{L}\p{N}%]+/gu;
 
 export function logsRawArguments(call: Call): boolean {
   return (optionOf(call, "logArgs") ?? operatorSettings().logArgs) === "raw";
@@ -69,39 +68,8 @@ export function loggedName(call: Call, name: string, isDeclared: boolean): strin
   );
 }
 
-function isSmallCount(value: number): boolean {
+export function isSmallCount(value: number): boolean {
   return Number.isInteger(value) && Math.abs(value) <= 100;
-}
-
-/** Where `text` repeats words of an argument, as a failed command's message does, gives its name instead. */
-export function withoutArguments(text: string, args: unknown): string {
-  const inText = new Set(text.match(WORD));
-  const owners = new Map<string, { name: string; isWhole: boolean }>();
-  forEachValue(args, (value, [name = ""]) => {
-    if (/^\d{1,3}$/.test(value) && isSmallCount(Number(value))) return;
-    for (const word of quotedForms(value).join(" ").match(WORD) ?? []) {
-      if (inText.has(word) && !owners.get(word)?.isWhole)
-        owners.set(word, { name: name.slice(0, 40), isWhole: word === value });
-    }
-  });
-  if (owners.size === 0) return text;
-
-  const words = Array.from(text.matchAll(WORD));
-  const nameAt = (index: number): string | undefined => owners.get(words[index]?.[0] ?? "")?.name;
-  let [result, end] = ["", 0];
-  words.forEach(({ 0: word, index: start = 0 }, index) => {
-    const name = nameAt(index);
-    const continues = name !== undefined && name === nameAt(index - 1);
-    // A lone ordinary word, such as "not", may stand in both texts by chance.
-    const isChance =
-      /^[a-z]+$/.test(word) &&
-      !owners.get(word)?.isWhole &&
-      name !== nameAt(index + 1) &&
-      /^\s?$/.test(text.charAt(start - 1));
-    if (!continues) result += text.slice(end, start) + (name === undefined || isChance ? word : `<${name}>`);
-    end = start + word.length;
-  });
-  return result + text.slice(end);
 }
 
 /** The start of `text`, in at most `maxBytes` of JSON. */

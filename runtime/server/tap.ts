@@ -9,9 +9,9 @@ import { guarded } from "../log/stderr.ts";
 import { operatorSettings } from "../process/environment.ts";
 import { now } from "../process/host.ts";
 import { watchForOrphaning } from "../process/orphan.ts";
-import { lateNotifications } from "../process/uncaught.ts";
 import { learnTools } from "./catalog.ts";
 import { closeExchange, openExchange, type Tap } from "./exchange.ts";
+import { markingFailure, markLateNotifications } from "./late-notifications.ts";
 import type { RpcMessage, ServerTransport } from "./messages.ts";
 import { claimStdout, usesProcessStdio } from "./stdout.ts";
 
@@ -122,26 +122,4 @@ function closeQuestion(tap: Tap, id: unknown): void {
   tap.exchanges.forEach(({ call: { clock } }) => {
     if (clock.questions?.delete(id)) clock.progressAt = now();
   });
-}
-
-/** Once its session has closed, the SDK rejects a notification before it reaches the transport. */
-function markLateNotifications(sdk: {
-  notification?: (...args: unknown[]) => unknown;
-  transport?: unknown;
-}): void {
-  const { notification } = sdk;
-  if (!notification || lateNotifications.has(notification)) return;
-  const marking = (...args: unknown[]): unknown =>
-    sdk.transport ? notification.apply(sdk, args) : markingFailure(() => notification.apply(sdk, args));
-  lateNotifications.add(marking);
-  Object.assign(sdk, { notification: marking });
-}
-
-async function markingFailure(notify: () => unknown): Promise<unknown> {
-  try {
-    return await notify();
-  } catch (error) {
-    if (error instanceof Error) lateNotifications.add(error);
-    throw error;
-  }
 }
