@@ -16,6 +16,7 @@ const FIXES: Readonly<Record<string, readonly [string, string]>> = {
   "require-is-error": ["failure", "flagged"],
   "no-swallowed-startup": ["failed start", "made fatal"],
   "require-reconnect": ["client", "set to reconnect"],
+  "no-cached-rejection": ["failed load", "no longer kept"],
   "no-stdout-logging": ["write", "moved off stdout"],
   "no-fragile-entry-check": ["entry check", "repaired"],
 };

@@ -20,4 +20,4 @@ export { hardenServer } from "./server/harden-server.ts";
 export type { HardenOptions, HardenServerOptions, LogSink } from "./call/options.ts";
 export type { Failure } from "./failure/diagnosis.ts";
 export type { LogEvent } from "./log/events.ts";
-export type { ReconnectOptions } from "./reconnect/options.ts";
+export type { ReconnectOptions } from "./reconnect/keeper.ts";

@@ -1,4 +1,5 @@
 import type { Check } from "../check.ts";
+import { noCachedRejection } from "./no-cached-rejection.ts";
 import { noFragileEntryCheck } from "./no-fragile-entry-check.ts";
 import { noSharedServer } from "./no-shared-server.ts";
 import { noStdoutLogging } from "./no-stdout-logging.ts";
@@ -14,6 +15,7 @@ export const checks: readonly Check[] = [
   requireIsError,
   noSwallowedStartup,
   requireReconnect,
+  noCachedRejection,
   noStdoutLogging,
   noFragileEntryCheck,
   requireSpawnListener,

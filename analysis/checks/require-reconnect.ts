@@ -3,20 +3,21 @@ import { wrapInFactory } from "../clients/factory.ts";
 import { importedClientsOf, type ImportedClient } from "../clients/imported.ts";
 import { isLongLived } from "../clients/lifetime.ts";
 import { obstacleTo, placeOf } from "../clients/obstacles.ts";
-import { fateOf, mayStayDown } from "../clients/recovery.ts";
+import { isManagedByHand } from "../clients/opening.ts";
+import { fateOf } from "../clients/recovery.ts";
 import { CLIENT_SHAPES, type ClientShape } from "../clients/shapes.ts";
-import { cachedConnectOf, emptyValueOf } from "../clients/singletons.ts";
 import { clientsOf, isInFactory } from "../clients/sites.ts";
-import { listenersOf, type Usage } from "../clients/usage.ts";
-import { insertAt } from "../edits/layout.ts";
+import type { Usage } from "../clients/usage.ts";
 import { specifiersIn } from "../imports.ts";
 import { dependsOnMcp } from "../mcp/libraries.ts";
 import { mayMakeServer } from "../mcp/servers.ts";
 import type { SourceText } from "../source-file.ts";
-import { unwrap } from "../syntax/expressions.ts";
 import { rangeOf, textOf } from "../syntax/tree.ts";
 
-type MessageId = "crashes" | "staysDead" | "staysSet" | "wrap" | "forget";
+type MessageId = "crashes" | "staysDead" | "staysSet" | "wrap";
+
+const BY_HAND =
+  'reconnecting() does not know this kind of client. Listen for its "error" and "close" events, and forget it there, so that the next call makes a new one.';
 
 export const requireReconnect: Check<MessageId> = {
   name: "require-reconnect",
@@ -26,7 +27,6 @@ export const requireReconnect: Check<MessageId> = {
     staysDead: "This {{client}} stays dead after a dropped connection, so every later call fails. {{advice}}",
     staysSet: "This {{client}} stays dead if its first connect fails, so every later call fails. {{advice}}",
     wrap: "Wrap it in reconnecting().",
-    forget: "Forget the promise when it is rejected.",
   },
   // A web app in the same repository is none of this rule's business.
   mayApply: (file) => (shapesIn(file).length > 0 || shapesNear(file).length > 0) && dependsOnMcp(file),
@@ -38,7 +38,6 @@ export const requireReconnect: Check<MessageId> = {
         .filter((usage) => !isInFactory(usage.site) && isLongLived(usage))
         .map((usage) => findingFor(usage)),
       ...(nearby.length > 0 ? importedClientsOf(file, nearby) : []).map(importedFindingFor),
-      ...new Map(clients.map(cachedFindingFor).map((finding) => [finding?.range[0], finding])).values(),
     ].filter((finding) => finding !== undefined);
   },
 };
@@ -58,25 +57,6 @@ function importedFindingFor({
   return { range: rangeOf(arrival), messageId: there.messageId, data: { ...there.data, advice } };
 }
 
-/** No wrapper helps here: later calls get the rejected promise, and never reach the client. */
-function cachedFindingFor(usage: Usage): Finding<MessageId> | undefined {
-  const { shape } = usage;
-  const retriesForEver =
-    shape.heals === "strategy" && !mayStayDown(usage) && listenersOf(usage, /^error$/).length > 0;
-  const write = retriesForEver ? undefined : cachedConnectOf(usage);
-  if (!write) return undefined;
-  const name = textOf(write.left);
-  const reset = `.catch((error) => { ${name} = ${emptyValueOf(write.left)}; throw error; })`;
-  const advice = `\`${name}\` keeps the rejected promise. Forget it, by adding ${reset}`;
-  const edits = [insertAt(unwrap(write.right).end, reset)];
-  return {
-    range: rangeOf(write.left),
-    messageId: "staysSet",
-    data: { client: shape.label, advice },
-    suggestion: { messageId: "forget", edits, imports: [] },
-  };
-}
-
 /** `site` is the expression to wrap. */
 function findingFor(
   usage: Usage,
@@ -85,7 +65,9 @@ function findingFor(
 ): Finding<MessageId> | undefined {
   const { shape } = usage;
   const messageId = fateOf(usage);
-  if (!messageId) return undefined;
+  if (!messageId || isManagedByHand(usage)) return undefined;
+  if (shape.unwired)
+    return { range: rangeOf(site), messageId, data: { client: shape.label, advice: BY_HAND } };
   const factory = `() => ${textOf(site).replace(/\([^]{25,}\)$|\(.*\n[^]*\)$/, "(…)")}`;
   const obstacle = obstacleTo(usage, factory);
   const advice =

@@ -1,13 +1,14 @@
 // Why wrapping a client might change what the server does.
-import { setsUpSession, sqlOf } from "../../runtime/reconnect/sql.ts";
+import { sqlEffects } from "../../runtime/reconnect/effects.ts";
 import { assignedValuesOf, variableOf } from "../syntax/bindings.ts";
 import { isPlainReference, propertyOf, unwrap } from "../syntax/expressions.ts";
-import { isFunction, ownNodesOf } from "../syntax/functions.ts";
+import { enclosingFunctionOf, isFunction, ownNodesOf } from "../syntax/functions.ts";
 import { positionOf } from "../syntax/positions.ts";
 import { fileOf, nodesOf, type Node } from "../syntax/tree.ts";
 import { valuesOf } from "../values/expressions.ts";
 import { changeToOptionsOf } from "./factory.ts";
-import { deadEndOf, mayStayDown, reconnectsInCatch } from "./recovery.ts";
+import { greetingOf, keptLoanOf, opensBare } from "./opening.ts";
+import { deadEndOf, hasOwnReconnect, reconnectsInCatch } from "./recovery.ts";
 import { earlyAssignmentOf } from "./singletons.ts";
 import { callsNamed, listenersOf, type Usage } from "./usage.ts";
 
@@ -20,13 +21,23 @@ export interface Obstacle {
 
 export function obstacleTo(usage: Usage, factory: string): Obstacle | undefined {
   const { shape } = usage;
-  const state = sessionStateOf(usage);
+  // Its own code makes each new client and sets it up, so the wrapper only has to keep the process alive.
+  const isRenewed = shape.heals === "never" && !shape.speaksSql && hasOwnReconnect(usage);
+  const state = isRenewed ? undefined : sessionStateOf(usage);
   if (state) {
     return {
       advice: `A new connection would lack the session state from ${placeOf(state, usage)}. Repeat that in \`restore\`: reconnecting(${factory}, { restore: async (client) => { … } })`,
     };
   }
-  if (earlyAssignmentOf(usage)?.skipsWork) {
+  if (isRenewed && shape.hasOwnProtocol)
+    return { advice: 'It is already reopened, and only lacks a listener: .on("error", console.error)' };
+  const loan = keptLoanOf(usage);
+  if (loan) {
+    return {
+      advice: `What ${placeOf(loan, usage)} keeps would die with the old connection. Forget that and the client when it emits "${shape.opened ? "close" : "disconnected"}", so that the next call makes both again`,
+    };
+  }
+  if (!isRenewed && earlyAssignmentOf(usage)?.skipsWork) {
     const wrap = shape.heals === "once connected" ? "" : `, and wrap it: reconnecting(${factory})`;
     return {
       advice: `Keep it in a local variable, and store it only after it has connected and been set up${wrap}`,
@@ -54,15 +65,19 @@ function doubtAbout(usage: Usage): string | undefined {
   const { shape, unreadCall } = usage;
   if (unreadCall)
     return `The call at ${placeOf(unreadCall, usage)} leads into a file that does not parse. Check that it sets no session state`;
-  if (shape.hasOwnProtocol)
+  const greeting = greetingOf(usage);
+  if (greeting)
+    return `Check that the request at ${placeOf(greeting, usage)} may run again on each new connection`;
+  if (shape.hasOwnProtocol && !opensBare(usage))
     return 'Send any login or subscription from an on("open") listener, so that each new socket repeats it, and send without testing readyState';
   if (shape.heals !== "pool" && reconnectsInCatch(usage))
     return "Check that your own retry cannot repeat a write";
   const deadEnd = deadEndOf(usage);
-  if (deadEnd)
+  // A look at a lost WebSocket's `readyState` starts a reconnect too.
+  if (deadEnd && !shape.hasOwnProtocol)
     return `Only a request starts a reconnect, and ${placeOf(deadEnd, usage)} keeps requests from a lost client. Remove that`;
-  if (callsNamed(usage, /^[ps]?subscribe$/i).length > 0 && mayStayDown(usage))
-    return "Only a request starts a reconnect, and a subscriber sends none. Let it retry for ever";
+  if (callsNamed(usage, /^[ps]?subscribe$/i).length > 0)
+    return "A subscriber misses what is published while it is away. Give it a `restore` that makes up for that";
   const isPromised = callsNamed(usage, /^promise$/).length > 0;
   const stream =
     shape.streams &&
@@ -92,7 +107,8 @@ export function placeOf(node: Node, { site }: Pick<Usage, "site">): string {
 function sessionStateOf(usage: Usage): Node | undefined {
   const { shape, site, members } = usage;
   const member = members.find(({ name }) => shape.stateful?.test(name))?.node;
-  if (member || !shape.speaksSql) return member;
+  const subscription = listenersOf(usage, /^(?:notification|exists|expunge|flags)$/)[0];
+  if (member || !shape.speaksSql) return member ?? subscription;
   const sent = callsNamed(usage, /^(?:query|execute)$/).flatMap(({ arguments: [query] }) =>
     query ? statementsIn(query) : [],
   );
@@ -101,10 +117,16 @@ function sessionStateOf(usage: Usage): Node | undefined {
   const elsewhere = [...nodesOf(file, "Literal"), ...nodesOf(file, "TemplateLiteral")].filter(
     (node) => /^\s*(?:SET|USE|LISTEN)\s/.test(fixedTextOf(node)) && node.parent.type !== "BinaryExpression",
   );
-  return (
-    [...sent, ...elsewhere].find((node) => setsUpSession(sqlOf("query", fixedTextOf(node)))) ??
-    listenersOf(usage, /^notification$/)[0]
-  );
+  return [...sent, ...elsewhere].find((node) => setsUpSession(node, usage)) ?? subscription;
+}
+
+/** What a tool's own function leaves is for the runtime to tell of. At start-up, its loss would be fatal. */
+function setsUpSession(statement: Node, { site, shape }: Usage): boolean {
+  const sql = fixedTextOf(statement);
+  if (/(?:^|;)\s*x\b/.test(sql)) return false;
+  const effects = sqlEffects(sql, shape.label === "pg.Client" ? "postgres" : "mysql");
+  const isStartUp = enclosingFunctionOf(statement) === enclosingFunctionOf(site);
+  return effects.includes("setting") || (isStartUp && effects.includes("function"));
 }
 
 function statementsIn(query: Node): Node[] {
@@ -125,8 +147,12 @@ function fixedTextOf(node: Node): string {
 }
 
 /** A socket that is handed in, or a password that was fetched and may be a token that expires. */
-function unrepeatableOptionOf({ site, shape }: Usage): Node | undefined {
-  const options = "arguments" in site ? site.arguments.flatMap((argument) => valuesOf(argument)) : [];
+function unrepeatableOptionOf(usage: Usage): Node | undefined {
+  const { site, shape } = usage;
+  const calls = [site, ...callsNamed(usage, /^connect$/)];
+  const options = calls.flatMap((call) =>
+    "arguments" in call ? call.arguments.flatMap((each) => valuesOf(each)) : [],
+  );
   for (const value of options) {
     if (value.kind !== "node" || value.node.type !== "ObjectExpression") continue;
     const object = value.node;

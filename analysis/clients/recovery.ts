@@ -42,7 +42,7 @@ export function fateOf(usage: Usage): Fate | undefined {
 }
 
 /** Whether a listener, a catch block or a health check leads to a new connection. */
-function hasOwnReconnect(usage: Usage): boolean {
+export function hasOwnReconnect(usage: Usage): boolean {
   // A single connection refuses a second `connect()`.
   const opens = usage.shape.heals === "never" ? [usage.site] : opensOf(usage);
   return (
@@ -60,16 +60,22 @@ export function deadEndOf(usage: Usage): Node | undefined {
 }
 
 /** Whether, left to itself, it may never connect again. */
-export function mayStayDown(usage: Usage): boolean {
+function mayStayDown(usage: Usage): boolean {
   return usage.shape.heals === "never" || (usage.shape.heals === "strategy" && mayGiveUp(usage));
 }
 
-const lossListenersOf = (usage: Usage): Node[] => listenersOf(usage, /^(?:error|end|close)$/);
+const lossListenersOf = (usage: Usage): Node[] =>
+  listenersOf(usage, /^(?:error|end|close|disconnect|disconnected)$/);
 
 /** Each look at the client's state, or test of a flag such as `connected` that a listener lowers. */
 function probesOf(usage: Usage): Node[] {
-  const states = usage.members.filter(({ name }) =>
-    /^(?:isOpen|isReady|status|readyState|state|ping|_\w+)$/.test(name),
+  const states = usage.members.filter(
+    ({ name, call }) =>
+      /^(?:is(?:Open|Ready|Connected|Healthy)|readyState|state|ping|noop|connected|usable|authenticated|closed|destroyed|writable|_\w+)$/.test(
+        name,
+      ) ||
+      // imapflow's `status` is a request.
+      (name === "status" && !call),
   );
   const flags = lossListenersOf(usage)
     .flatMap(codeRunBy)

@@ -30,10 +30,18 @@ export interface ClientShape {
   readonly streams?: RegExp;
   /** What was said on a connection may matter to the next message, and nothing shows whether it does. */
   readonly hasOwnProtocol?: boolean;
+  /** Methods whose result dies with the connection, such as a browser's page. */
+  readonly lends?: RegExp;
+  /** The event that announces a usable connection. Its listeners run again for each new one. */
+  readonly opened?: RegExp;
+  /** The runtime has no driver for it, so it is only reported. */
+  readonly unwired?: boolean;
 }
 
 const LISTENS = /^(?:on|once|addListener)$/;
 const LISTENS_OR_CONNECTS = /^(?:on|once|addListener|connect)$/;
+
+const BROWSER_MODULES = /^(?:(?:playwright|puppeteer)(?:-core|-extra)?|@playwright\/test|patchright)$/;
 
 const mysql = {
   label: "mysql2 connection",
@@ -116,7 +124,53 @@ export const CLIENT_SHAPES: readonly ClientShape[] = [
     chains: LISTENS,
     hasOwnProtocol: true,
   },
+  {
+    label: "browser",
+    module: BROWSER_MODULES,
+    callee: /^(?:(?:chromium|firefox|webkit)\.)?(?:launch|connect|connectOverCDP)$/,
+    crashes: false,
+    heals: "never",
+    isAsync: true,
+    chains: LISTENS,
+    lends: /^(?:new[A-Z]|create[A-Z]|pages$|contexts$|defaultBrowserContext$)/,
+    singleUse: ["transport"],
+  },
+  {
+    label: "IMAP client",
+    module: /^imapflow$/,
+    callee: /^ImapFlow$/,
+    crashes: true,
+    heals: "never",
+    chains: LISTENS,
+    stateful: /^(?:mailboxOpen|idle)$/,
+  },
+  {
+    label: "SSH client",
+    module: /^ssh2$/,
+    callee: /^Client$/,
+    crashes: true,
+    heals: "never",
+    chains: LISTENS_OR_CONNECTS,
+    stateful: /forwardIn/,
+    lends: /^(?:sftp|shell|subsys)$/,
+    opened: /^ready$/,
+    singleUse: ["sock"],
+  },
+  unwired("browser context", BROWSER_MODULES, /\.launchPersistentContext$/),
+  unwired("DevTools connection", /^chrome-remote-interface$/, /^$/),
+  unwired("AMQP connection", /^amqplib$/, /^connect$/),
+  unwired("MySQL connection", /^(?:mysql|mariadb)$/, /^createConnection$/),
+  unwired("SQL Server connection", /^tedious$/, /^Connection$/),
+  unwired("Oracle connection", /^oracledb$/, /^getConnection$/),
+  unwired("IMAP connection", /^(?:node-)?imap(?:-simple)?$/, /^(?:connect)?$/),
+  unwired("SSH connection", /^(?:node-ssh|ssh2-sftp-client)$/, /^(?:NodeSSH)?$/),
+  unwired("FTP connection", /^basic-ftp$/, /^Client$/),
+  unwired("socket", /^(?:node:)?(?:net|tls)$/, /^(?:connect|createConnection|Socket)$/),
 ];
 
-export const CLOSES = /^(?:end|close|destroy|quit|QUIT|disconnect|terminate)$/;
+function unwired(label: string, module: RegExp, callee: RegExp): ClientShape {
+  return { label, module, callee, crashes: false, heals: "never", chains: LISTENS, unwired: true };
+}
+
+export const CLOSES = /^(?:end|close|destroy|quit|QUIT|disconnect|terminate|logout|dispose)$/;
 export const ADDS_LISTENER = /^(?:on|once|addListener|prependListener|addEventListener)$/;

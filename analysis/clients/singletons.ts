@@ -1,11 +1,9 @@
 // Lazy singletons that a failed first connect leaves set, so that no later call tries again.
-import type * as Ast from "yuku";
-import { assignedTo, assignmentTo } from "../syntax/bindings.ts";
-import { calleeNameOf, isLiteral, isNullish, keyOf, unwrap } from "../syntax/expressions.ts";
+import { assignmentTo } from "../syntax/bindings.ts";
+import { calleeNameOf, isNullish } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { ancestorsOf, contains, fileOf, nodesOf, type Node } from "../syntax/tree.ts";
-import { holderOf, type Holder } from "./holders.ts";
-import { codeRunBy, stopsProcess } from "./reach.ts";
+import type { Holder } from "./holders.ts";
 import { callsNamed, callsOf, type Usage } from "./usage.ts";
 
 /** A lazy singleton that is filled before it has connected, and so keeps a client that never did. */
@@ -33,34 +31,6 @@ export function earlyAssignmentOf(usage: Usage): EarlyAssignment | undefined {
   return undefined;
 }
 
-/** An assignment such as `ready ??= connect()`, which keeps a rejected promise for good. */
-export function cachedConnectOf(usage: Usage): Ast.AssignmentExpression | undefined {
-  const { site, shape } = usage;
-  const connects = shape.isAsync ? [site] : callsNamed(usage, /^connect$/);
-  return nodesOf(fileOf(site), "AssignmentExpression").find((write) => {
-    const fn = enclosingFunctionOf(write);
-    const value = unwrap(write.right);
-    const holder = fn && value.type === "CallExpression" ? holderOf(unwrap(write.left)) : undefined;
-    if (!fn || !holder?.isShared || !guardedPartOf(write, holder, fn)) return false;
-    const code = codeRunBy(value);
-    const canReject = (connect: Node): boolean =>
-      code.includes(connect) && (contains(value, connect) || !!enclosingFunctionOf(connect)?.async);
-    return connects.some(canReject) && !code.some(stopsProcess) && !holder.writes.some(isResetOnFailure);
-  });
-}
-
-/** What an empty holder holds: its type allows no other. */
-export function emptyValueOf(target: Node): "null" | "undefined" {
-  const fields = nodesOf(fileOf(target), "PropertyDefinition").filter(
-    (field) => keyOf(field) === keyOf(target),
-  );
-  const values = [
-    ...fields.map(({ value }) => value),
-    ...(holderOf(unwrap(target))?.writes.map(assignedTo) ?? []),
-  ];
-  return values.some((value) => isLiteral(value, null)) ? "null" : "undefined";
-}
-
 /** The body of a function that is called while `holder` is empty, as in `if (!db) await open()`. */
 function guardedBodyOf(fn: FunctionNode, holder: Holder): Node | undefined {
   const isGuarded = (call: Node): boolean => {
@@ -71,7 +41,7 @@ function guardedBodyOf(fn: FunctionNode, holder: Holder): Node | undefined {
 }
 
 /** The code that runs only while `holder` is empty. */
-function guardedPartOf(write: Node, holder: Holder, fn: FunctionNode): Node | undefined {
+export function guardedPartOf(write: Node, holder: Holder, fn: FunctionNode): Node | undefined {
   if (write.type === "AssignmentExpression" && write.operator !== "=") return write;
   const guard = nodesOf(fileOf(fn), "IfStatement").find(
     (node) =>
@@ -89,7 +59,7 @@ function isResetOnFailure(target: Node): boolean {
   return !!value && isNullish(value) && [...ancestorsOf(target)].some(runsOnFailure);
 }
 
-function runsOnFailure(node: Node): boolean {
+export function runsOnFailure(node: Node): boolean {
   const { parent } = node;
   if (parent?.type === "TryStatement" && parent.finalizer === node) return true;
   if (parent?.type !== "CallExpression" || !isFunction(node)) return isFailureHandler(node);

@@ -1,200 +1,167 @@
-// What each driver needs after a dropped connection. Drivers are told apart by shape, never imported.
-import { type MongoTopology, watchMongoClient } from "./mongodb.ts";
+// What each driver needs after a dropped connection. Drivers are told apart by shape, and never imported.
+import { dig, type Fields } from "../fields.ts";
+import { callbackIn, callMethod, isHeard, nextEvent } from "./client.ts";
+import { type Effect, redisEffects, sqlEffects } from "./effects.ts";
 
-export type ClientListener = (error?: unknown) => void;
-
-/** The members that this code uses. Each client has only some of them. */
-export interface DriverClient {
-  on(event: string, listener: (value: DriverClient) => void): DriverClient;
-  off(event: string, listener: ClientListener): DriverClient;
-  listenerCount(event: string): number;
-  connect(...args: unknown[]): Promise<unknown>;
-  disconnect(): unknown;
-  terminate(): unknown;
-  flushQueue(error: unknown, options: object): void;
-  commandQueue: unknown;
-  prevCommandQueue: unknown;
-  prevCondition: unknown;
-  options?: { disableOfflineQueue: boolean };
-  connection: DriverClient;
-  stream: { destroy(error?: Error): void };
-  topology: MongoTopology | undefined;
-  address: string;
-  reason: string;
-  isOpen: boolean;
-  isReady: boolean;
-  status: string;
-  readyState: number;
-  threadId: number | null;
-}
-
-/** A client that opens new connections by itself, and is never replaced. */
-export interface PoolDriver {
-  name: string;
+export interface Driver {
+  name?: string;
   /** Members that tell this driver's clients from others. */
   has: string[];
-  /** Keeps a loss from crashing the process or closing the pool, and reports it. */
-  watch(pool: DriverClient, lost: ClientListener): void;
-  /** The event that announces a new connection. */
-  opened: string;
-}
-
-/** A client that is one connection. */
-export interface ConnectionDriver {
-  name: string;
-  has: string[];
-  /** The events that tell of a loss. */
   lossEvents: string[];
+  protocol?: "sql" | "redis" | "socket";
   /** Whether `method` needs the server, and so waits for a reconnect. */
   sends(method: string, client: object): boolean;
+  effects(method: string, args: unknown[], client: object): Effect[];
   /** A function as last argument receives the answer. */
   callbacks?: boolean;
-  /** Its methods return nothing, so nobody is there to catch a promise. */
-  unawaited?: boolean;
   /** Whether the caller expects a stream at once, so that the request cannot wait. */
-  streams?(args: unknown[]): boolean;
-  /** Requests are SQL, so transactions and session settings can be seen. */
-  sql?: boolean;
-  /** The event that ends a new client's handshake, where its author may be listening. */
-  opened?: string;
-  /** Settles when a client that has just been made can be used. */
-  ready?(client: DriverClient): unknown;
-  /** Closes the connection without waiting for the other side. */
-  drop(client: DriverClient, reason: Error | undefined): unknown;
-  /** For a client that retries by itself, and is kept: its state, and how to start it once it has given up. */
-  inPlace?: {
-    isUp(client: DriverClient): boolean;
-    wake(client: DriverClient): unknown;
-    /** Fails the commands that were under way when the connection dropped. */
-    failQueued(client: DriverClient, reason: unknown): unknown;
-  };
+  streams?(method: string, args: unknown[]): boolean;
+  /** Work under way can end without an error when the connection drops, so its call must be told. */
+  endsQuietly?: boolean;
+  /** The server's last word on whether a transaction is open, where the driver keeps that. */
+  inTransaction?(client: Fields): boolean | undefined;
+  /** Whether the client is reconnecting by itself, as it would without `reconnecting`. */
+  retries?(client: Fields): boolean;
+  /** Settles when a new client can be used. The default repeats the author's `connect()`. */
+  open?(client: Fields, connectArgs: unknown[]): unknown;
+  /** Closes a client without waiting for the other side. */
+  drop(client: Fields): unknown;
 }
 
-export const POOL_DRIVERS: PoolDriver[] = [
-  {
-    name: "pg.Pool",
-    has: ["idleCount", "waitingCount"],
-    // The pool stops listening to a client while it is checked out.
-    watch: (pool, lost) =>
-      pool.on("error", lost).on("acquire", (client) => client.off("error", lost).on("error", lost)),
-    opened: "connect",
-  },
-  {
-    name: "mysql2.Pool",
-    has: ["getConnection", "releaseConnection"],
-    watch: (pool, lost) => pool.on("connection", (connection) => connection.on("error", lost)),
-    opened: "connection",
-  },
-  {
-    name: "MongoClient",
-    has: ["db", "startSession"],
-    watch: watchMongoClient,
-    opened: "connectionReady",
-  },
-];
+/** By calling one of these, the author ends the client for good. */
+export const CLOSING_METHODS = "close end destroy quit QUIT disconnect terminate logout dispose".split(" ");
 
-const mysqlDriver = {
-  name: "mysql2.Connection",
-  lossEvents: ["error", "end"],
-  sends: (method: string) =>
-    /^(query|execute|prepare|ping|beginTransaction|commit|rollback|changeUser|reset)$/.test(method),
-  sql: true,
+/** For a client that no entry below knows. The entries start from it. */
+export const OTHER_DRIVER: Driver = {
+  has: [],
+  lossEvents: ["error", "close", "end", "disconnect", "disconnected"],
+  sends: (method) => !(method in {} || /^(is|has)[A-Z]|[lL]istener|^(emit|eventNames|toJSON)$/.test(method)),
+  effects: () => ["unknown"],
+  drop: (client) => callMethod(client, CLOSING_METHODS.find((name) => name in client) ?? "close"),
 };
 
-export const CONNECTION_DRIVERS: ConnectionDriver[] = [
-  {
-    name: "pg.Client",
-    has: ["escapeLiteral", "connectionParameters"],
-    lossEvents: ["error", "end"],
-    sends: (method) => method === "query",
-    callbacks: true,
-    streams: ([query]) => "submit" in Object(query),
-    sql: true,
-    drop: (client) => client.connection.stream.destroy(),
+export const PG_DRIVER: Driver = {
+  name: "pg.Client",
+  has: ["escapeLiteral", "connectionParameters"],
+  lossEvents: ["error", "end"],
+  protocol: "sql",
+  sends: (method) => method === "query",
+  effects: (_, [query]) => sqlEffects(query, "postgres"),
+  callbacks: true,
+  streams: (_, [query]) => "submit" in Object(query),
+  inTransaction: (client) =>
+    "getTransactionStatus" in client ? callMethod(client, "getTransactionStatus") !== "I" : undefined,
+  drop: (client) => callMethod(dig(client, "connection", "stream"), "destroy"),
+};
+
+const MYSQL_METHODS: Record<string, Effect[]> = {
+  ping: ["read"],
+  beginTransaction: ["begin"],
+  commit: ["commit"],
+  rollback: ["rollback"],
+  prepare: ["setting"],
+  reset: ["setting"],
+  changeUser: ["rights"],
+};
+
+export const MYSQL_DRIVER: Driver = {
+  name: "mysql2.Connection",
+  has: ["changeUser", "connection"],
+  lossEvents: ["error", "end"],
+  protocol: "sql",
+  sends: (method) => /^(query|execute)$/.test(method) || Array.isArray(MYSQL_METHODS[method]),
+  effects: (method, [query]) => MYSQL_METHODS[method] ?? sqlEffects(query, "mysql"),
+  inTransaction(client) {
+    const flags = dig(client["connection"] ?? client, "serverStatus");
+    return typeof flags === "number" ? (flags & 1) === 1 : undefined;
   },
+  drop: (client) => callMethod(dig(client["connection"] ?? client, "stream"), "destroy"),
+};
+
+const BROWSER_DRIVER: Driver = {
+  name: "browser",
+  has: ["newPage", "version", "on"],
+  lossEvents: ["disconnected"],
+  sends: (method) => /^(new[A-Z]|create[A-Z]|pages$)/.test(method),
+  effects: () => ["unknown"],
+  endsQuietly: true,
+  // Puppeteer's `close` would also end a browser that the server only connected to.
+  drop: (client) => callMethod(client, callMethod(client, "process") === null ? "disconnect" : "close"),
+};
+
+export const DRIVERS: Driver[] = [
+  PG_DRIVER,
+  MYSQL_DRIVER,
+  BROWSER_DRIVER,
   {
-    ...mysqlDriver,
+    ...MYSQL_DRIVER,
     has: ["changeUser", "stream"],
     callbacks: true,
-    streams: (args) => !args.some((arg) => typeof arg === "function"),
-    opened: "connect",
-    ready: (client) => client.threadId || nextEvent(client, "connect"),
-    drop: (client, reason) => client.stream.destroy(reason),
-  },
-  {
-    ...mysqlDriver,
-    has: ["changeUser", "connection"],
-    drop: (client, reason) => client.connection.stream.destroy(reason),
+    streams: (_, args) => !callbackIn(args),
+    open: (client) => client["threadId"] || nextEvent(client, "connect"),
   },
   {
     name: "redis",
     has: ["HGETALL", "isReady"],
     lossEvents: ["error"],
-    // Every command has a twin in capitals. `multi` only starts a builder.
-    sends: (method, client) =>
-      method === "sendCommand" || (method.toUpperCase() in client && !/^multi$/i.test(method)),
-    drop: (client) => client.isOpen && client.disconnect(),
-    inPlace: {
-      isUp: (client) => client.isReady,
-      wake: (client) => client.isOpen || client.connect(),
-      // Version 5 writes a command that was queued just before the loss to the dead socket, and then gives
-      // every command the answer of the next. It reads this option right after its `error` event.
-      failQueued({ options }: DriverClient): void {
-        if (!options || options.disableOfflineQueue) return;
-        options.disableOfflineQueue = true;
-        void Promise.resolve().then(() => (options.disableOfflineQueue = false));
-      },
-    },
+    protocol: "redis",
+    // Every command has a twin in capitals.
+    sends: (method, client) => method === "sendCommand" || method.toUpperCase() in client,
+    effects: redisEffects,
+    // With no listener, its first error would have ended the process.
+    retries: (client) => client["isOpen"] === true && isHeard(client, "error"),
+    open: (client) =>
+      client["isReady"] ||
+      Promise.all([nextEvent(client, "ready"), client["isOpen"] || callMethod(client, "connect")]),
+    drop: (client) => client["isOpen"] && callMethod(client, "disconnect"),
   },
   {
     name: "ioredis",
-    has: ["hgetallBuffer", "flushQueue", "commandQueue"],
+    has: ["hgetallBuffer", "commandQueue"],
     lossEvents: ["close"],
-    sends: (method, client) => `${method}Buffer` in client && method !== "multi",
+    protocol: "redis",
+    sends: (method, client) => `${method.replace(/Buffer$/, "")}Buffer` in client,
+    effects: (method, args, client) => redisEffects(method.replace(/Buffer$/, ""), args, client),
     callbacks: true,
-    drop(client: DriverClient): unknown {
-      client.stream.destroy();
-      return nextEvent(client, "close");
-    },
-    inPlace: {
-      isUp: (client) => client.status === "ready",
-      wake: (client) => client.status === "end" && client.connect(),
-      // Left in the queue, unanswered commands would be sent a second time. Those of a handshake must stay,
-      // and so must all that wait for the very first connection.
-      failQueued: (client, reason) =>
-        client.prevCondition &&
-        client.flushQueue(reason, { commandQueue: client.prevCommandQueue === client.commandQueue }),
-    },
+    retries: (client) => client["status"] !== "end",
+    open: (client) =>
+      /^(end|wait)$/.test(`${client["status"]}`)
+        ? callMethod(client, "connect")
+        : client["status"] === "ready" || nextEvent(client, "ready"),
+    drop: (client) => callMethod(client, "disconnect"),
   },
   {
     name: "ws",
     has: ["terminate", "bufferedAmount"],
     lossEvents: ["error", "close"],
+    protocol: "socket",
     sends: (method) => /^(send|ping|pong)$/.test(method),
+    effects: (method) => [method === "send" ? "unknown" : "write"],
     callbacks: true,
-    unawaited: true,
-    opened: "open",
-    ready: (client) => client.readyState === 1 || nextEvent(client, "open"),
-    drop: (client) => client.terminate(),
+    open: (client) => client["readyState"] === 1 || nextEvent(client, "open"),
+    drop: (client) => callMethod(client, "terminate"),
+  },
+  {
+    ...OTHER_DRIVER,
+    name: "imapflow",
+    has: ["getMailboxLock", "usable"],
+    sends: (method) =>
+      /^(mailbox|message|fetch|download|list(Tree)?$|get[MQ]|status|search|append|noop|idle)/.test(method),
+    effects: (method) => [
+      method === "mailboxOpen" ? "setting" : /^(status|list|append|noop)/.test(method) ? "write" : "unknown",
+    ],
+    streams: (method) => method === "fetch",
+    endsQuietly: true,
+  },
+  {
+    ...OTHER_DRIVER,
+    name: "ssh2",
+    has: ["forwardOut", "exec"],
+    sends: (method) => /^(exec|shell|sftp|subsys|(un)?forward|openssh_)/.test(method),
+    // Each `exec` runs in a shell of its own.
+    effects: (method) => [method === "exec" ? "write" : /forwardIn/.test(method) ? "listen" : "unknown"],
+    callbacks: true,
+    endsQuietly: true,
+    open: (client, [config]) => config && nextEvent(callMethod(client, "connect", config), "ready"),
   },
 ];
-
-export function driverOf<Driver extends { has: string[] }>(
-  client: object,
-  drivers: Driver[],
-): Driver | undefined {
-  return drivers.find(({ has }) => has.every((member) => member in client));
-}
-
-/** Resolves on `event`, or rejects if the connection fails first. */
-export function nextEvent(client: DriverClient, event: string): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const succeed = (): void => settle(resolve);
-    const fail = (error: unknown): void => settle(() => reject(error ?? new Error("Connection is closed.")));
-    function settle(finish: () => void): void {
-      client.off(event, succeed).off("error", fail).off("close", fail);
-      finish();
-    }
-    client.on(event, succeed).on("error", fail).on("close", fail);
-  });
-}

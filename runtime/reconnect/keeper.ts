@@ -1,140 +1,229 @@
-// Decides when a connection is lost, and replaces it: once for all who wait, and only when someone needs it.
-import { runIn } from "../call/attempt.ts";
-import type { Attempt } from "../call/call.ts";
-import { markConnectionError } from "../failure/signatures.ts";
+// Notices that a connection is lost and replaces it, once for all who wait.
+// Only this file sets a keeper's fields.
+import { currentAttempt, runIn } from "../call/attempt.ts";
+import { type Attempt, openCalls } from "../call/call.ts";
 import { FatalError } from "../failure/errors.ts";
-import { fatal } from "../process/fatal.ts";
-import { host, now } from "../process/host.ts";
+import { markConnectionError } from "../failure/signatures.ts";
+import { type Fields, isObject } from "../fields.ts";
 import { logReconnect } from "../log/lines.ts";
-import type { ConnectionDriver, DriverClient } from "./drivers.ts";
-import { dropClient, openClient } from "./opening.ts";
-import type { ReconnectOptions } from "./options.ts";
-import type { Pin } from "./pin.ts";
-import type { Setting } from "./settings.ts";
-import { type ClientSession, mayBeStuck, newSession, stateLostWith } from "./session.ts";
+import { stopProcess } from "../process/fatal.ts";
+import { host, now } from "../process/host.ts";
+import { withTimeLimit } from "../process/time-limit.ts";
+import { callMethod, isHeard, listenTo } from "./client.ts";
+import type { Driver } from "./drivers.ts";
+import { type Losses, noteLosses, tellLoss } from "./losses.ts";
+import { isListening, markLost, newSession, type Session, whenDrained } from "./session.ts";
+import { applySettings, type ClientSetting, removeListeners } from "./settings.ts";
 
-/** How long a connection may stay silent over an abandoned request before it counts as stuck. */
-const STUCK_AFTER_MS = 1000;
-const FIRST_REOPEN_DELAY_MS = 250;
-const MAX_REOPEN_DELAY_MS = 1000;
+export interface ReconnectOptions<Client> {
+  /** What the log and the reply call the client. */
+  name?: string;
+  /** How long one reconnect may take. The default is 20,000. */
+  timeoutMs?: number;
+  /** Runs on each new connection before any call may use it: the place for `SET`, `USE` or `LISTEN`. */
+  restore?: (client: Client) => unknown;
+  /** Asked before a call's first use, for a client that announces its loss with no event. */
+  isDead?: (client: Client) => boolean;
+  /** Disposes of a client that is given up. The default calls its `close`, `end` or the like. */
+  close?: (client: Client) => unknown;
+  /** For an unknown driver: methods that answer at once, and so must not wait for a reconnect. */
+  local?: readonly string[];
+  /** For an unknown driver: a function as last argument is a callback that takes an error first. */
+  callbacks?: boolean;
+}
 
 /** The state behind one `reconnecting` client. */
-export interface Keeper extends ReconnectOptions<DriverClient> {
+export interface Keeper extends ReconnectOptions<unknown> {
   readonly name: string;
   readonly factory: () => unknown;
-  readonly driver: ConnectionDriver;
-  /** Where each sender's requests went so far. */
-  readonly pins: WeakMap<object, Pin>;
-  /** The author's listeners and settings, which each new client is given. */
-  settings: Setting[];
-  session: ClientSession;
-  reopening?: Promise<ClientSession> | undefined;
-  /** A new client while it announces itself. What the author's listeners send then goes first. */
-  greeting?: DriverClient | undefined;
-  failures: number;
-  notBefore: number;
-  /** The author closed the client. */
-  closed?: boolean;
-  /** The arguments of the author's own `connect()`. */
-  connectArgs?: unknown[];
+  readonly driver: Driver;
+  readonly losses: Losses;
+  readonly settings: Set<ClientSetting>;
+  /** The connection that each call began on. */
+  readonly pins: WeakMap<object, Session>;
+  session: Session;
+  /** A live connection that later calls have left, until its last answer arrives. */
+  draining?: Session | undefined;
+  opening?: Promise<void> | undefined;
+  /** A new WebSocket while it announces itself. What the author's `open` listeners send goes first. */
+  greeting?: Fields | undefined;
+  backoff?: { ms: number; until: number } | undefined;
   /** The call that created or connected the client, whose requests may be part of its set-up. */
   starter: Attempt | undefined;
-  /** The set-up changed the session, so a plain new connection would behave differently. */
-  hasSetUp?: boolean;
-  /** What went with the last connection, until a call has been told. */
-  lostState?: string | undefined;
+  connectArgs?: unknown[];
+  closed?: boolean;
 }
 
-export function watchClient(keeper: Keeper, client: DriverClient): void {
-  for (const event of keeper.driver.lossEvents) {
-    (client as Partial<DriverClient>).on?.(event, (cause) => reportLoss(keeper, client, cause));
+export function watchClient(keeper: Keeper, client: Fields): void {
+  let wasReady = client["isReady"];
+  function onLoss(cause: unknown): void {
+    // A node-redis client survives some of its errors.
+    if (client !== keeper.session.client || client["isReady"]) return;
+    if (wasReady && !keeper.session.lost) failUnsentCommands(client);
+    loseConnection(keeper, cause);
+  }
+  for (const event of keeper.driver.lossEvents) listenTo(client, event, onLoss);
+  if (!keeper.driver.retries) return;
+  listenTo(client, "ready", () => {
+    wasReady = client["isReady"];
+    reopenSoon(keeper);
+  });
+}
+
+export function loseConnection(keeper: Keeper, cause: unknown): void {
+  const { session, driver, name } = keeper;
+  const isNews = !session.lost;
+  markLost(session, markConnectionError(Object.assign(new Error(`${name} lost its connection`), { cause })));
+  if (keeper.closed) return;
+  if (isNews) noteWhatWasLost(keeper);
+  // No request would start these reconnects: a listener sends none, and a WebSocket's are often behind a test.
+  if (isListening(session)) {
+    if (!driver.retries?.(session.client) && !stopIfIrreplaceable(keeper)) reopenSoon(keeper);
+  } else if (isNews && session.lastWriter && driver.protocol === "socket") {
+    if (!isHeard(session.client, "close")) reopenSoon(keeper);
   }
 }
 
-/** A late word from an old client is ignored, as is an error that its connection survived. */
-export function reportLoss(keeper: Keeper, client: DriverClient, cause: unknown): void {
-  const { inPlace } = keeper.driver;
-  if (client !== keeper.session.client || inPlace?.isUp(client)) return;
-  giveUp(keeper, cause);
-  inPlace?.failQueued(client, keeper.session.lost);
+function noteWhatWasLost({ session, driver, restore, losses, pins }: Keeper): void {
+  const { carries } = session;
+  const lostCallState = carries.has("state") || carries.has("watch");
+  // In a protocol that cannot be read, `restore` is the author's word on what a connection needs.
+  const hadState = lostCallState || (!restore && (carries.has("set-up") || carries.has("unknown")));
+  noteLosses(losses, hadState, session.transaction);
+  for (const { attempt } of driver.endsQuietly ? openCalls : []) {
+    if (attempt && pins.get(attempt) === session)
+      tellLoss(losses, attempt, hadState ? undefined : "this call's work may have been cut short");
+  }
 }
 
-export function giveUp(keeper: Keeper, cause: unknown): void {
-  const { session, driver } = keeper;
-  if (session.lost) return;
-  const reason = Object.assign(new Error(`${keeper.name} lost its connection`), { cause });
-  session.lost = markConnectionError(reason);
-  session.needsDrop = !driver.inPlace;
-  keeper.lostState ??= stateLostWith(session);
+/**
+ * node-redis 5 writes a command that was queued just before the loss to the dead socket, and then gives every
+ * command the answer of the next. It reads this option right after its `error` event.
+ */
+function failUnsentCommands({ options }: Fields): void {
+  if (!isObject(options) || options["disableOfflineQueue"]) return;
+  options["disableOfflineQueue"] = true;
+  void Promise.resolve().then(() => delete options["disableOfflineQueue"]);
 }
 
-/** After the author's own first `connect()` has failed, nothing is left retrying. */
-export function abandonFirstConnect(keeper: Keeper, error: unknown): void {
-  giveUp(keeper, error);
-  backOff(keeper);
-  void dropClient(keeper, keeper.session.client);
+/** Stops the server where a new connection would behave differently for good, such as by being writable. */
+export function stopIfIrreplaceable({ session, driver, restore, name }: Keeper): Error | undefined {
+  const needsRestore = session.lost && (session.carries.has("set-up") || isListening(session));
+  if (!needsRestore || restore || driver.retries?.(session.client)) return undefined;
+  const error = new FatalError(
+    `${name} lost its connection, and a new one would lack its start-up settings or subscriptions. Repeat them in the restore option of reconnecting().`,
+  );
+  stopProcess(error, currentAttempt()?.call);
+  return error;
 }
 
-/** Resolves to a session that can be used. `attempt` is named in the log as the one that asked. */
-export function reopen(keeper: Keeper, attempt: Attempt | undefined): Promise<ClientSession> {
+/** Reopens a lost connection with nobody waiting. One that listens is tried until it is back. */
+export function reopenSoon(keeper: Keeper): void {
+  if (!keeper.session.lost || keeper.closed || keeper.opening) return;
+  reopen(keeper, undefined).catch(() => isListening(keeper.session) && reopenSoon(keeper));
+}
+
+/** Resolves when `keeper.session` can be used. `attempt` is named in the log as the one that asked. */
+export function reopen(keeper: Keeper, attempt: Attempt | undefined): Promise<void> {
   // A socket keeps the call that it was opened in, and this one will serve many.
-  return (keeper.reopening ??= runIn(undefined, () => replaceSession(keeper, attempt)).finally(() => {
-    keeper.reopening = undefined;
-  }));
+  keeper.opening ??= runIn(undefined, () => replaceSession(keeper, attempt)).finally(
+    () => (keeper.opening = undefined),
+  );
+  return keeper.opening;
 }
 
-async function replaceSession(keeper: Keeper, attempt: Attempt | undefined): Promise<ClientSession> {
-  const old = keeper.session;
-  if (await isOnlyBusy(keeper)) return old;
-  if (isIrreplaceable(keeper)) {
-    fatal(
-      new FatalError(
-        `${keeper.name} lost its connection, and a new one would lack the session settings made at start-up. Repeat them in the restore option of reconnecting().`,
-      ),
-    );
-  }
-  await sleepUntil(keeper.notBefore);
-  const started = now();
-  const report = (outcome: "succeeded" | "failed", error: unknown): void =>
-    logReconnect(attempt, { client: keeper.name, outcome, latencyMs: now() - started, error });
+async function replaceSession(keeper: Keeper, attempt: Attempt | undefined): Promise<void> {
+  const { session: old, backoff, name } = keeper;
+  const isMove = !old.lost;
+  if (backoff)
+    await new Promise<void>((resolve) => host.setTimeout(resolve, Math.max(0, backoff.until - now())));
+  else if (!isMove && !keeper.driver.retries) await dropClient(keeper, old.client);
+  const startedAt = now();
+  const log = (outcome: "succeeded" | "failed", error: unknown): void =>
+    logReconnect(attempt, { client: name, outcome, latencyMs: now() - startedAt, error });
   try {
-    keeper.session = newSession(await openClient(keeper, watchClient));
-    keeper.failures = 0;
-    report("succeeded", old.lost);
-    return keeper.session;
+    const client = await openClient(keeper);
+    keeper.session = newSession(client, old);
+    keeper.backoff = undefined;
+    log("succeeded", old.lost);
+    if (isMove) drainSession(keeper, old);
   } catch (error) {
     backOff(keeper);
-    report("failed", error);
-    throw markConnectionError(error);
+    log("failed", error);
+    // A connection that is only busy is better than none.
+    if (old.lost) throw markConnectionError(error);
   }
 }
 
-function isIrreplaceable({ hasSetUp, restore }: Keeper): boolean {
-  return !!hasSetUp && !restore;
-}
-
-/** Gives a connection that owes an unwanted answer a moment to show that it still works. */
-async function isOnlyBusy(keeper: Keeper): Promise<boolean> {
-  const { session } = keeper;
-  const { answers } = session;
-  const stuckAt = now() + STUCK_AFTER_MS;
-  while (!session.lost) {
-    // A slow query is no reason to stop the server.
-    if (session.answers > answers || !mayBeStuck(session) || isIrreplaceable(keeper)) return true;
-    if (now() < stuckAt) {
-      await sleepUntil(now() + 20);
-    } else {
-      giveUp(keeper, new Error("stuck on an abandoned request"));
-      session.needsDrop = true;
-    }
-  }
-  return false;
+async function openClient(keeper: Keeper): Promise<Fields> {
+  const { session, driver, connectArgs, timeoutMs = 20_000 } = keeper;
+  // A Redis client is kept, since it repeats its own database number and subscriptions.
+  const isKept = session.lost && driver.retries;
+  const made = (async () => (isKept ? session.client : keeper.factory()))() as Promise<Fields>;
+  let isLate = false;
+  const opened = made.then(async (client) => {
+    if (!isKept) watchClient(keeper, client);
+    if (isLate) return client;
+    if (driver.protocol === "socket") listenTo(client, "open", () => (keeper.greeting = client));
+    if (!isKept) applySettings(keeper.settings, client);
+    if (driver.open) await driver.open(client, connectArgs ?? []);
+    else if (connectArgs && !client["_connected"]) await callMethod(client, "connect", ...connectArgs);
+    keeper.greeting = undefined;
+    await keeper.restore?.(client);
+    if (keeper.closed) throw new Error(`${keeper.name} was closed`);
+    return client;
+  });
+  return withTimeLimit(opened, timeoutMs, `Reconnecting ${keeper.name}`).catch((error: Error) => {
+    isLate = true;
+    const isSilent = error.name === "TimeoutError" && !driver.retries?.(session.client);
+    const discard = (client: Fields): unknown =>
+      (client !== session.client || isSilent) && dropClient(keeper, client);
+    made.then(discard, () => undefined);
+    throw error;
+  });
 }
 
 function backOff(keeper: Keeper): void {
-  keeper.notBefore = now() + Math.min(FIRST_REOPEN_DELAY_MS * 2 ** keeper.failures++, MAX_REOPEN_DELAY_MS);
+  const ms = keeper.backoff ? Math.min(keeper.backoff.ms * 2, 1000) : 250;
+  keeper.backoff = { ms, until: now() + ms };
 }
 
-function sleepUntil(time: number): Promise<void> {
-  return new Promise((resolve) => host.setTimeout(resolve, Math.max(0, time - now())));
+function drainSession(keeper: Keeper, old: Session): void {
+  keeper.draining = old;
+  whenDrained(old, () => {
+    if (keeper.draining !== old) return;
+    keeper.draining = undefined;
+    void dropClient(keeper, old.client);
+  });
+}
+
+export async function dropClient({ driver, close, settings }: Keeper, client: Fields): Promise<void> {
+  try {
+    if (!driver.retries) removeListeners(settings, client);
+    await withTimeLimit((close ?? driver.drop)(client), 2000, "Closing");
+  } catch {
+    // It is given up either way.
+  }
+}
+
+export function noteConnect(keeper: Keeper, args: unknown[]): void {
+  const { client, lost } = keeper.session;
+  const attempt = currentAttempt();
+  // What the author closed on purpose is not missed.
+  if (keeper.closed) keeper.session = newSession(client);
+  if (lost) markLost(keeper.session, lost);
+  if (lost || !keeper.connectArgs) keeper.starter = attempt;
+  if (attempt) keeper.pins.delete(attempt);
+  keeper.closed = false;
+  keeper.connectArgs = args;
+}
+
+export function noteFailedConnect(keeper: Keeper, error: unknown): void {
+  loseConnection(keeper, error);
+  backOff(keeper);
+}
+
+export function noteClose(keeper: Keeper): void {
+  keeper.closed = true;
+  if (keeper.draining) void dropClient(keeper, keeper.draining.client);
 }

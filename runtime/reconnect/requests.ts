@@ -1,130 +1,117 @@
-// Sends each request over the right connection: the one its call began on, or else a working one.
+// Sends a request now, makes it wait for a connection, or refuses it, and reports it to its call.
 import { currentAttempt } from "../call/attempt.ts";
-import type { Attempt } from "../call/call.ts";
-import { openCalls } from "../call/call.ts";
-import { noteReconnect } from "../call/call.ts";
-import { giveUp, type Keeper, reopen } from "./keeper.ts";
-import { type DriverCallback, type Pin, pinHolds, pinTo } from "./pin.ts";
-import { type ClientSession, isAbandoned, mayBeStuck, newSession, OUTSIDE_CALLS } from "./session.ts";
-import { beginsTransaction, endsTransaction, limitsRights, setsUpSession, sqlOf } from "./sql.ts";
+import { type Attempt, noteReconnect } from "../call/call.ts";
+import { dig, type Fields } from "../fields.ts";
+import { beginRequest, endRequest } from "../upstream/requests.ts";
+import { callbackIn, type ClientMethod, hostOfClient, isCutOff, isOverdue, watchAnswer } from "./client.ts";
+import { type Effect, redisCommand } from "./effects.ts";
+import { type Keeper, loseConnection, reopen, reopenSoon, stopIfIrreplaceable } from "./keeper.ts";
+import { noteFailureSeen, refusalFor, tellLoss } from "./losses.ts";
+import { isWorthLeaving, noteEffect, notePending, OUTSIDE_CALLS } from "./session.ts";
 
-type ClientMethods = Record<string, unknown>;
+interface ClientRequest {
+  readonly method: string;
+  readonly args: unknown[];
+  readonly effects: Effect[];
+  run(client: Fields): unknown;
+}
 
-/**
- * The `apply` trap of the client's `method` or, without one, of a method of an object that the client handed out.
- * It calls the driver itself: mysql2 pays for each frame above a query.
- */
-export function senderOf(
-  keeper: Keeper,
-  method = "",
-): (target: unknown, self: unknown, args: unknown[]) => unknown {
-  return function send(target, self, args, chosen?: Pin): unknown {
-    const direct = keeper.closed ? keeper.session.client : keeper.greeting;
-    const pin = direct ? undefined : (chosen ?? pinAtOnce(keeper, args));
-    const client = direct ?? pin?.session.client;
-    if (!client) return sendLater(keeper, method, args, (later) => send(target, self, args, later));
+export function sendRequest(keeper: Keeper, { method, args, effects, run }: ClientRequest): unknown {
+  const { driver, session: before } = keeper;
+  if (keeper.closed || keeper.greeting) return run(keeper.greeting ?? before.client);
+  const attempt = currentAttempt();
+  const sender = attempt ?? OUTSIDE_CALLS;
+  const callback = (keeper.callbacks ?? driver.callbacks) ? callbackIn(args) : undefined;
+  const isStream = driver.streams?.(method, args);
+  const report = beginRequest(attempt, requestName(keeper, method, args), hostOfClient(before.client));
 
-    if (pin && keeper.driver.sql) noteStatement(keeper, pin, sqlOf(method, args[0]));
-    if (pin?.session.lost) return refuseRequest(keeper, args, pin.session.lost);
-    const callback = callbackOf(keeper, args);
-    if (pin && callback) args[args.lastIndexOf(callback)] = pin.watchCallback(callback);
-    const result: unknown = Reflect.apply(
-      (method ? (client as object as ClientMethods)[method] : target) as () => unknown,
-      method ? client : self,
+  function dispatch(): unknown {
+    const { session } = keeper;
+    const isStartUp = !attempt || attempt === keeper.starter;
+    if (attempt) keeper.pins.set(attempt, session);
+    for (const effect of isStream ? [...effects, "write" as const] : effects)
+      noteEffect(session, effect, sender, isStartUp);
+    const answered = notePending(session, driver, {
+      sender,
+      isRead: effects.every((effect) => effect === "read"),
+    });
+    return watchAnswer(
       args,
+      callback,
+      () => run(session.client),
+      (error, isAnswer) => {
+        // mysql2 tells only the queries under way that it has lost its connection.
+        if (isCutOff(error) && !driver.retries && session === keeper.session) loseConnection(keeper, error);
+        answered(error, isAnswer);
+        if (error) noteFailureSeen(keeper.losses, attempt);
+        endRequest(report, session.lost || isCutOff(error) || isOverdue(error) ? error : undefined);
+      },
     );
-    if (pin && !callback && isPlainPromise(result)) return pin.watchPromise(result);
-    return result === client ? self : result;
-  };
-}
+  }
 
-/** Any other kind would lose its own methods to `then`, or be started by it. */
-function isPlainPromise(value: unknown): value is Promise<unknown> {
-  return value instanceof Promise && value.constructor === Promise && Object.keys(value).length === 0;
-}
+  function refuse(error: unknown, isLate = false): unknown {
+    endRequest(report, error);
+    noteFailureSeen(keeper.losses, attempt);
+    if (isStream) throw error;
+    if (callback || driver.protocol !== "socket")
+      return Promise.reject(error).catch(callback ?? (dig(args[0], "callback") as ClientMethod | undefined));
+    // With no callback, ws drops what it cannot send. A call hears of that, but a heartbeat must not crash.
+    if (method !== "send" || !attempt || attempt.ended) return undefined;
+    if (!isLate) throw error;
+    return void tellLoss(keeper.losses, attempt, "a message could not be sent");
+  }
 
-/** Nothing if the request has to wait. */
-function pinAtOnce(keeper: Keeper, args: unknown[]): Pin | undefined {
-  const attempt = currentAttempt();
-  const pin = keeper.pins.get(attempt ?? OUTSIDE_CALLS);
-  if (pin && pinHolds(pin)) return pin;
-  const { session } = keeper;
-  if (keeper.isDead?.(session.client)) giveUp(keeper, undefined);
-  const mustWait = session.lost || keeper.reopening || (attempt && keeper.lostState) || mayBeStuck(session);
-  if (!mustWait) return pinTo(keeper, session, attempt);
-  if (!keeper.driver.streams?.(args)) return undefined;
-  // A stream takes its chance with this connection, while the next is opened.
-  reopen(keeper, attempt).catch(() => undefined);
-  return pinTo(keeper, session, attempt);
-}
-
-function sendLater(
-  keeper: Keeper,
-  method: string,
-  args: unknown[],
-  send: (pin: Pin) => unknown,
-): Promise<unknown> {
-  const attempt = currentAttempt();
-  const answer = sessionFor(keeper, attempt).then(
-    (session) => {
-      const result = send(pinTo(keeper, session, attempt));
+  if (
+    keeper.isDead &&
+    !(attempt && !attempt.ended && keeper.pins.has(attempt)) &&
+    keeper.isDead(before.client)
+  )
+    loseConnection(keeper, undefined);
+  const refusal =
+    stopIfIrreplaceable(keeper) ?? refusalFor(keeper.losses, attempt, effects) ?? lostPin(keeper, attempt);
+  if (refusal) return refuse(refusal);
+  if (!mustWait(keeper, effects)) return dispatch();
+  if (isStream) {
+    reopenSoon(keeper);
+    return before.lost ? refuse(before.lost) : dispatch();
+  }
+  return reopen(keeper, attempt).then(
+    () => {
+      if (keeper.session !== before) noteReconnect(attempt, keeper.name);
+      const result = dispatch();
       // What mysql2 returns beside a callback has a `then` that throws.
-      return callbackOf(keeper, args) && !(result instanceof Promise) ? undefined : result;
+      return callback && !(result instanceof Promise) ? undefined : result;
     },
-    (error: Error) => {
-      if (attempt && keeper.driver.sql && beginsTransaction(sqlOf(method, args[0])))
-        refuseTheRest(keeper, attempt, error);
-      return refuseRequest(keeper, args, error);
+    (error) => {
+      // A call that carried on might write without the `BEGIN` that it could not send.
+      if (attempt) keeper.pins.set(attempt, before);
+      return refuse(error, true);
     },
   );
-  return handOver(keeper, args, answer);
 }
 
-/** With no callback, ws drops what it cannot send. A rejection in its place would stop the server. */
-function handOver(keeper: Keeper, args: unknown[], answer: Promise<unknown>): Promise<unknown> {
-  if (keeper.driver.unawaited && !callbackOf(keeper, args)) answer.catch(() => undefined);
-  return answer;
+/** A call stays on the connection that it began on, unless the driver itself would have moved it. */
+function lostPin({ pins, driver }: Keeper, attempt: Attempt | undefined): Error | undefined {
+  const pinned = attempt && attempt.ended !== "finished" ? pins.get(attempt) : undefined;
+  return pinned?.lost && (pinned.transaction || !driver.retries?.(pinned.client)) ? pinned.lost : undefined;
 }
 
-/** A call that carried on after `error` would write outside the transaction or session that it counts on. */
-function refuseTheRest(keeper: Keeper, attempt: Attempt, error: Error): Error {
-  pinTo(keeper, { ...newSession(keeper.session.client), lost: error }, attempt);
-  return error;
+function mustWait({ session, driver, opening, draining, restore }: Keeper, effects: Effect[]): boolean {
+  if (opening) return true;
+  if (!session.lost) return !draining && isWorthLeaving(session);
+  // A client that retries by itself keeps its own rules for queueing and failing.
+  return (
+    !!restore ||
+    !driver.retries?.(session.client) ||
+    effects.some((effect) => !/^(read|write|unwatch|listen|tie)$/.test(effect))
+  );
 }
 
-/** Waits for a working connection on behalf of one call. */
-export async function sessionFor(keeper: Keeper, attempt: Attempt | undefined): Promise<ClientSession> {
-  const { session: before, lostState: knownLoss } = keeper;
-  const session = await reopen(keeper, attempt);
-  if (session !== before) noteReconnect(attempt, keeper.name);
-  if (attempt && isAbandoned(attempt)) throw new Error("The call ended before its request could be sent");
-  // Calls that were sent together are all told.
-  const lostState = knownLoss ?? keeper.lostState;
-  // A timer that an old call left behind must not use up the news. A queue may be working for an open call.
-  if (attempt && lostState && (!attempt.ended || openCalls.size > 0)) {
-    keeper.lostState = undefined;
-    const news = new Error(`The connection was lost, and ${lostState}. This request was not sent.`);
-    throw refuseTheRest(keeper, attempt, news);
-  }
-  return session;
-}
-
-function noteStatement(keeper: Keeper, { session, sender }: Pin, sql: string): void {
-  if (beginsTransaction(sql)) session.transaction = sender;
-  if (session.transaction && endsTransaction(sql)) session.transaction = undefined;
-  if (!setsUpSession(sql)) return;
-  if (sender === OUTSIDE_CALLS || sender === keeper.starter || limitsRights(sql)) keeper.hasSetUp = true;
-  else session.hasSettings = true;
-}
-
-export function callbackOf({ driver }: Keeper, args: unknown[]): DriverCallback | undefined {
-  // A wrapper such as `query(text, values, callback)` passes on an `undefined` when it was given two.
-  const last = args[args.length - 1] ?? args[args.length - 2];
-  return driver.callbacks && typeof last === "function" ? (last as DriverCallback) : undefined;
-}
-
-function refuseRequest(keeper: Keeper, args: unknown[], error: unknown): Promise<unknown> {
-  if (keeper.driver.streams?.(args)) throw error;
-  const config = keeper.driver.sql ? (args[0] as { callback?: DriverCallback } | undefined) : undefined;
-  return handOver(keeper, args, Promise.reject(error).catch(callbackOf(keeper, args) ?? config?.callback));
+/** For the log, which must not hold what the caller wrote. */
+function requestName({ driver, session }: Keeper, method: string, args: unknown[]): string {
+  if (driver.protocol === "sql") return "QUERY";
+  const name = (driver.protocol === "redis" ? `${redisCommand(method, args)[0]}` : method).toUpperCase();
+  return driver.protocol !== "redis" || name in session.client || name.toLowerCase() in session.client
+    ? name
+    : "COMMAND";
 }

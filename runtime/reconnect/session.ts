@@ -1,48 +1,94 @@
-// One connection's life, from opening to loss, and what is going on in it.
+// One connection's life: what it carries, and what is pending on it. Only this file changes a session.
 import type { Attempt } from "../call/call.ts";
-import type { DriverClient } from "./drivers.ts";
+import type { Fields } from "../fields.ts";
+import { isHeard, isOverdue } from "./client.ts";
+import type { Driver } from "./drivers.ts";
+import type { Effect } from "./effects.ts";
 
-/** Whoever sends a request: one run of a handler, or the code outside all tool calls. */
+/** Who sent a request: one run of a handler, or the code outside all tool calls. */
 export type Sender = Pick<Attempt, "ended">;
 
 export const OUTSIDE_CALLS: Sender = { ended: "finished" };
 
-export interface ClientSession {
-  readonly client: DriverClient;
+interface PendingRequest {
+  sender: Sender;
+  readonly isRead: boolean;
+}
+
+export interface Session {
+  readonly client: Fields;
+  /** `set-up` is state from start-up, and `state` is what tool calls left. The rest are effects. */
+  readonly carries: Set<"set-up" | "state" | "unknown" | "listen" | "watch" | "tie">;
+  readonly pending: Set<PendingRequest>;
   /** Why it can no longer be used. */
   lost?: Error;
-  /** Its socket may still be open. */
-  needsDrop?: boolean;
-  /** How many answers it owes to calls that were cancelled or timed out. */
-  unwanted: number;
-  /** Counts answers, to tell a busy connection from a stuck one. */
-  answers: number;
-  /** The driver's own time limit ended the last request, which may still be blocking the connection. */
-  overdue?: boolean;
-  /** A tool call ran `SET`, `USE` or the like. */
-  hasSettings?: boolean;
   /** Who has a transaction open. */
   transaction?: Sender | undefined;
-  /** When code outside any call stops being refused over its lost transaction. */
-  refuseUntil?: number;
+  /** Who may still ask what its write did, as with `LAST_INSERT_ID()`. */
+  lastWriter?: Sender;
+  onDrained?: () => void;
 }
 
-export function newSession(client: DriverClient): ClientSession {
-  return { client, unwanted: 0, answers: 0 };
+/** Stands for the sender of a request that the driver's own time limit ended, and that may still be running. */
+const GAVE_UP: Sender = { ended: "timed_out" };
+
+/** What `restore` or the driver repeats is passed on from the `previous` session. */
+export function newSession(client: Fields, previous?: Session): Session {
+  const repeated = [...(previous?.carries ?? [])].filter((kind) => /^(set-up|listen|tie)$/.test(kind));
+  return { client, carries: new Set(repeated), pending: new Set() };
 }
 
-export function isAbandoned({ ended }: Sender): boolean {
-  return ended === "cancelled" || ended === "timed_out";
+export function noteEffect(session: Session, effect: Effect, sender: Sender, isStartUp: boolean): void {
+  const { carries } = session;
+  if (effect !== "read") session.lastWriter = sender;
+  if (effect === "begin") session.transaction = sender;
+  else if (effect === "commit" || effect === "rollback") session.transaction = undefined;
+  else if (effect === "setting" || effect === "function") carries.add(isStartUp ? "set-up" : "state");
+  else if (effect === "rights") carries.add("set-up");
+  else if (effect === "unknown" && sender !== OUTSIDE_CALLS) carries.add(effect);
+  else if (effect === "listen" || effect === "watch" || effect === "tie") carries.add(effect);
+  else if (effect === "unwatch") carries.delete("watch");
 }
 
-/** Whether the connection still owes an answer that nobody wants. */
-export function mayBeStuck(session: ClientSession): boolean {
-  return session.unwanted > 0 || session.overdue === true;
+/** Notes a request as pending. Returns the function that takes its outcome. */
+export function notePending(
+  session: Session,
+  driver: Driver,
+  request: PendingRequest,
+): (error: unknown, isAnswer: boolean) => void {
+  const { pending, transaction: openBefore } = session;
+  pending.add(request);
+  return (error, isAnswer) => {
+    if (isOverdue(error)) return void (request.sender = GAVE_UP);
+    pending.delete(request);
+    if (isAnswer && !error) pending.forEach((other) => other.sender === GAVE_UP && pending.delete(other));
+    if (pending.size > 0) return;
+    session.onDrained?.();
+    // The driver's status outranks the reading of SQL. After an error, it may not be up to date yet.
+    const isOpen = isAnswer && !error ? driver.inTransaction?.(session.client) : undefined;
+    if (isOpen !== undefined) session.transaction = isOpen ? (openBefore ?? request.sender) : undefined;
+  };
 }
 
-/** What earlier calls left in the session, which the next call may be counting on. */
-export function stateLostWith({ transaction, hasSettings }: ClientSession): string | undefined {
-  if (transaction !== OUTSIDE_CALLS && transaction?.ended === "finished")
-    return "the transaction that an earlier call began was rolled back";
-  return hasSettings ? "what earlier calls set in its session (SET, USE) was reset" : undefined;
+export function markLost(session: Session, reason: Error): void {
+  session.lost ??= reason;
+  session.onDrained?.();
+}
+
+export function whenDrained(session: Session, listener: () => void): void {
+  session.onDrained = listener;
+  if (session.lost || session.pending.size === 0) listener();
+}
+
+export function isListening({ carries, client }: Session): boolean {
+  return carries.has("listen") || isHeard(client, "notification");
+}
+
+/** Whether it is busy with a read that nobody wants, and later requests would lose nothing by going elsewhere. */
+export function isWorthLeaving(session: Session): boolean {
+  const { pending, carries, transaction, lastWriter = OUTSIDE_CALLS } = session;
+  if (pending.size === 0 || carries.size > 0 || transaction || lastWriter.ended !== "finished") return false;
+  const requests = [...pending];
+  const isUnwanted = ({ sender }: PendingRequest): boolean => !!sender.ended && sender.ended !== "finished";
+  return requests.some(isUnwanted) && requests.every(({ isRead }) => isRead) && !isListening(session);
 }

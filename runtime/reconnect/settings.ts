@@ -1,47 +1,43 @@
 // What the author did to a client object, kept so that its replacement can be treated the same.
+import { callMethod } from "./client.ts";
 
 /** A method with its arguments or, if `assigned`, a property with its value. */
-export interface Setting {
+export interface ClientSetting {
   readonly member: string;
   readonly args: unknown[];
   readonly assigned?: boolean;
 }
 
-type Members = Record<string, ((...args: unknown[]) => unknown) | undefined>;
-
 export const SETTING_METHODS =
-  /^(on|once|off|(add|prepend|remove)\w*Listeners?|setMaxListeners|setTypeParser)$/;
+  /^(on|once|off|(add|prepend|remove)\w*Listeners?|setMaxListeners|setTypeParser|defineCommand)$/;
 
-/** The settings after one more. A `once` belongs to one connection: this one or, if it is lost, the next. */
-export function withSetting(settings: Setting[], setting: Setting, isLost: boolean): Setting[] {
+const isOnceListener = ({ member, args }: ClientSetting): boolean =>
+  /^once|Once/.test(member) || "once" in Object(args[2]);
+const isListenerSetting = ({ member, assigned }: ClientSetting): boolean =>
+  !assigned && !/^(set|define)/.test(member);
+
+/** A `once` listener belongs to one connection: this one or, if it is lost, the next. */
+export function addSetting(settings: Set<ClientSetting>, setting: ClientSetting, isLost: boolean): void {
   const { member, args, assigned } = setting;
-  if (assigned) return [...settings.filter((earlier) => earlier.member !== member), setting];
-  if (/^(off|remove)/.test(member)) {
-    const isRemoved = (earlier: Setting): boolean =>
-      isListener(earlier) && args.slice(0, 2).every((arg, index) => arg === earlier.args[index]);
-    return settings.filter((earlier) => !isRemoved(earlier));
+  const removes = !assigned && /^(off|remove)/.test(member);
+  for (const earlier of settings) {
+    const isRemoved =
+      removes && isListenerSetting(earlier) && args.slice(0, 2).every((arg, i) => arg === earlier.args[i]);
+    if (isRemoved || (assigned && earlier.member === member)) settings.delete(earlier);
   }
-  return isOnce(setting) && !isLost ? settings : [...settings, setting];
+  if (!removes && args.length > 0 && (isLost || !isOnceListener(setting))) settings.add(setting);
 }
 
-export function applySettings(settings: Setting[], client: object): void {
-  for (const { member, args, assigned } of settings) {
-    if (assigned) Reflect.set(client, member, args[0]);
-    else (client as Members)[member]?.(...args);
+export function applySettings(settings: Set<ClientSetting>, client: object): void {
+  for (const setting of settings) {
+    if (setting.assigned) Reflect.set(client, setting.member, setting.args[0]);
+    else callMethod(client, setting.member, ...setting.args);
+    if (isOnceListener(setting)) settings.delete(setting);
   }
 }
 
 /** Keeps the last words of a client that is given up from reaching the author. */
-export function removeListeners(settings: Setting[], client: object): void {
-  for (const { member, args } of settings.filter(isListener)) {
-    (client as Members)[member === "addEventListener" ? "removeEventListener" : "off"]?.(...args);
-  }
-}
-
-export function isOnce({ member, args }: Setting): boolean {
-  return /^once|Once/.test(member) || "once" in Object(args[2]);
-}
-
-function isListener({ member, assigned }: Setting): boolean {
-  return !assigned && !member.startsWith("set");
+export function removeListeners(settings: Set<ClientSetting>, client: object): void {
+  for (const { member, args } of [...settings].filter(isListenerSetting))
+    callMethod(client, member === "addEventListener" ? "removeEventListener" : "off", ...args);
 }

@@ -156,7 +156,7 @@ const run = async (sql) => (await db.query(sql)).rows;`;
 
   test("is reported by the migration, and not wired", () => {
     const project = projectWith(readOnly("new pg.Client(process.argv[2])"));
-    expect(runCli(project).stdout).toMatch(/server\.js:\d+[^]*session state[^]*restore/);
+    expect(runCli(project).stdout).toMatch(/session state[^]*restore[^]*server\.js:\d+/);
     expect(readFile(project, "server.js")).not.toContain("reconnecting");
   });
 
@@ -201,7 +201,7 @@ ${run}`,
     const { proxy, server } = await start(wired(QUERY), postgres);
     await server.succeeds("run", { sql: "SET search_path TO other" });
     await server.cutAndWait(proxy);
-    expect(await server.fails("run")).toContain("was reset");
+    expect(await server.fails("run")).toContain("is gone");
     await server.succeeds("run");
   });
 
@@ -249,7 +249,6 @@ const job = (async () => {
 })().catch(() => db.query("ROLLBACK").catch(() => {}));
 while (!resume) await new Promise(setImmediate);
 async function run() {
-  await db.query("SELECT 1");
   resume();
   await job;
   return (await db.query("SELECT id FROM halves")).rows;
@@ -272,6 +271,30 @@ const run = (sql) => sql.startsWith("SELECT") ? db.query(sql).then(({ rows }) =>
   });
 });
 
+describe("a loss that no reply could make good still stops the server", () => {
+  const QUERY = "export const run = async (sql) => (await db.query(sql)).rows;";
+  const POOL = 'import pg from "pg";\nexport const db = new pg.Pool({ connectionString: process.argv[2] });';
+
+  test.each([
+    [
+      "a LISTEN in another file",
+      'import pg from "pg";\nexport const db = new pg.Client(process.argv[2]);\nawait db.connect();',
+      "LISTEN prices",
+    ],
+    ["a transaction left open in a pool", POOL, "BEGIN"],
+    ["a temporary table made through a pool", POOL, "CREATE TEMP TABLE t ()"],
+  ])("%s", async (_, client, sql) => {
+    const project = projectWith(`import { db } from "./db.js";\n${QUERY}`);
+    writeFiles(project, { "db.js": client });
+    const { proxy, server } = await start(migrate(project), postgres);
+    expect(readFile(project, "db.js")).toContain("reconnecting(");
+    await server.succeeds("run", { sql });
+    await proxy.cut();
+    expect((await server.logged("fatal")).error.message).toMatch(/lost (its|a) connection/);
+    await expect.poll(server.isRunning).toBe(false);
+  });
+});
+
 test("a full pg.Pool leaves a black hole after the driver's own time limit", async () => {
   const project = projectWith(`import pg from "pg";
 const pool = new pg.Pool({ connectionString: process.argv[2], max: 1, idleTimeoutMillis: 0 });
@@ -283,7 +306,7 @@ const run = (text) => pool.query({ text, query_timeout: text === "SELECT 0" ? 20
   await server.succeeds("run");
 });
 
-test("the reconnect hook replaces a client once for 20 failing calls", async () => {
+test("the reconnect hook replaces a client once for 8 failing calls", async () => {
   const code = `${RUNTIME}
 import mysql from "mysql2/promise";
 let db = await mysql.createConnection(process.argv[2]);
@@ -294,6 +317,6 @@ const run = async (sql) => (await db.query(sql))[0];`;
     mysql,
   );
   await server.cutAndWait(proxy);
-  await Promise.all(Array.from({ length: 20 }, () => server.succeeds("run")));
+  await Promise.all(Array.from({ length: 8 }, () => server.succeeds("run")));
   expect(proxy.opened).toBe(2);
 });

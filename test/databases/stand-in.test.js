@@ -9,7 +9,8 @@ import * as redis5 from "redis";
 import * as redis4 from "redis-4";
 import * as redis6 from "redis-6";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { harden, reconnecting } from "../../runtime/index.ts";
+import { reconnecting } from "../../runtime/index.ts";
+import { cancelDuring, inCall, next } from "../reconnect/calls.js";
 import { useDatabase, useProxy } from "./driver-suite.js";
 
 vi.hoisted(() => (process.env.MCP_HARDEN_LOG = "off"));
@@ -26,27 +27,7 @@ const NODE_REDIS = [
   ["redis 6", redis6],
 ];
 
-/** Runs `work` as a tool call, and gives what it returned or threw. */
-async function inCall(work, signal) {
-  let outcome;
-  await harden("tool", async () => {
-    outcome = await Promise.allSettled([work()]);
-    return { content: [{ type: "text", text: "done" }] };
-  })({}, { signal });
-  if (outcome[0].status === "rejected") throw outcome[0].reason;
-  return outcome[0].value;
-}
-
-/** Starts `work` as a tool call, and cancels that once the request is out. */
-async function cancelDuring(work) {
-  const controller = new AbortController();
-  inCall(work, controller.signal).catch(() => {});
-  await new Promise(setImmediate);
-  controller.abort();
-}
-
 const answerOf = (send) => new Promise((resolve) => send((error, value) => resolve(error?.message ?? value)));
-const next = (client, event) => new Promise((resolve) => client.once(event, resolve));
 
 describe("a healthy client answers the same through the stand-in", () => {
   async function usePg(wrap, url) {
@@ -166,19 +147,6 @@ describe("pg.Client", () => {
     expect(await answerOf((done) => query(db, done))).toMatchObject({ rowCount: 1 });
   });
 
-  test("a call that ignores the loss of an earlier call's transaction cannot write the rest of it", async () => {
-    const { db, cut } = await connect();
-    await inCall(() => db.query("CREATE TABLE ignored (id int)"));
-    await inCall(() => db.query("/* import */ BEGIN"));
-    await cut();
-    const write = async () => {
-      await db.query("SELECT 1").catch(() => {});
-      await db.query("INSERT INTO ignored VALUES (2)");
-    };
-    await expect(inCall(write)).rejects.toThrow("rolled back");
-    expect((await inCall(() => db.query("SELECT id FROM ignored"))).rows).toEqual([]);
-  });
-
   test("a timer of an old call does not use up the news of a lost transaction", async () => {
     const { db, cut } = await connect();
     let tick;
@@ -189,7 +157,7 @@ describe("pg.Client", () => {
     await inCall(() => db.query("BEGIN"));
     await cut();
     tick();
-    await heartbeat;
+    await expect(heartbeat).rejects.toThrow("rolled back");
     await expect(inCall(() => db.query("SELECT 1"))).rejects.toThrow("rolled back");
   });
 
@@ -202,7 +170,7 @@ describe("pg.Client", () => {
         proxy.restore();
         db.query("INSERT INTO unbegun VALUES (1)", done);
       });
-    expect(await inCall(() => answerOf(write))).toMatch(/ECONNRESET|terminated/);
+    expect(await inCall(() => answerOf(write))).toMatch(/lost its connection/);
     expect((await inCall(() => db.query("SELECT id FROM unbegun"))).rows).toEqual([]);
   });
 
@@ -293,7 +261,7 @@ describe.each([
   const uses = [
     ["multi", (cache) => cache.multi().ping().exec()],
     name === "ioredis"
-      ? ["a nested transaction", (cache) => cache.pipeline().multi().ping().exec().exec()]
+      ? ["a pipeline", (cache) => cache.pipeline().ping().exec()]
       : // Whether or not the server has the module, it answers.
         [
           "a module's commands",

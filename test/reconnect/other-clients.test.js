@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { harden, reconnecting } from "../../runtime/index.ts";
+import { cancelDuring, errorOf, inCall } from "./calls.js";
 
 vi.hoisted(() => (process.env.MCP_HARDEN_LOG = "off"));
 afterEach(() => vi.useRealTimers());
@@ -155,6 +156,15 @@ describe("the stand-in", () => {
     expect(() => reconnecting(() => () => {})).toThrow("a client that is a function");
   });
 
+  test("leaves it to the author to end a test double whose connect fails", async () => {
+    const refused = Object.assign(new Error("refused"), { code: "ECONNREFUSED" });
+    const double = { connect: () => Promise.reject(refused), end: vi.fn() };
+    const pool = reconnecting(() => double);
+    for (let call = 0; call < 2; call++) await expect(pool.connect()).rejects.toBe(refused);
+    await pool.end();
+    expect(double.end).toHaveBeenCalledTimes(1);
+  });
+
   test("names the mistake of passing a client in place of a factory", () => {
     expect(() => reconnecting(new Browser(1))).toThrow("reconnecting(() => new Client())");
   });
@@ -239,7 +249,7 @@ describe("replacing", () => {
 
 describe("inside tool calls", () => {
   test("a retry starts afresh on the new client", async () => {
-    const { browser, made } = browsers();
+    const { browser, made } = browsers({ restore() {} });
     async function handler() {
       const first = await browser.visit();
       if (first === 1) made[0].crash();
@@ -249,7 +259,7 @@ describe("inside tool calls", () => {
   });
 
   test("a timer left behind by a finished call moves on to the new client", async () => {
-    const { browser, made } = browsers();
+    const { browser, made } = browsers({ restore() {} });
     let tick;
     let later;
     await callTool(async () => {
@@ -261,28 +271,34 @@ describe("inside tool calls", () => {
     expect(await later).toBe(2);
   });
 
-  test("a cancelled call costs the client only if it is stuck", async () => {
-    const { browser } = browsers();
-    async function cancelDuring(work) {
-      const controller = new AbortController();
-      callTool(work, controller.signal).catch(() => {});
-      await new Promise(setImmediate);
-      controller.abort();
-    }
-    let isBusy = true;
-    await cancelDuring(async () => {
-      while (isBusy) await Promise.all([browser.visit(), new Promise(setImmediate)]);
-    });
-    expect(await browser.visit()).toBe(1);
-    isBusy = false;
-    await cancelDuring(() => browser.hang());
+  test("with no restore, whatever a call did counts as state, and its loss is told once", async () => {
+    const { browser, made } = browsers();
+    await errorOf(() => browser.visit());
+    made[0].crash();
+    expect(await errorOf(() => browser.visit().catch(() => "ignored"))).toContain("is gone");
+    expect(await inCall(() => browser.visit())).toBe(2);
+  });
+
+  test("a worker outside the calls gets the news to the call that it works for", async () => {
+    const { browser, made } = browsers();
+    await errorOf(() => browser.visit());
+    made[0].crash();
+    let start;
+    const job = new Promise((resolve) => (start = resolve)).then(() => browser.visit());
+    expect(await errorOf(() => (start(), job.catch(() => "ignored")))).toContain("is gone");
     expect(await browser.visit()).toBe(2);
+  });
+
+  test("a cancelled call never costs the client", async () => {
+    const { browser } = browsers();
+    await cancelDuring(() => browser.hang());
+    expect(await inCall(() => browser.visit())).toBe(1);
   });
 
   test("whatever the order of calls and crashes, no call sees two clients and one client is left open", async () => {
     const steps = fc.array(fc.oneof(fc.constant("crash"), fc.integer({ min: 1, max: 4 })), { maxLength: 12 });
     const property = fc.asyncProperty(steps, async (plan) => {
-      const { browser, made } = browsers();
+      const { browser, made } = browsers({ restore() {} });
       const seen = [];
       const calls = [];
       for (const step of plan) {

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
 import { reconnecting } from "../../runtime/index.ts";
+import { errorOf } from "./calls.js";
 import { startProxy } from "../support/tcp-proxy.js";
 
 vi.hoisted(() => (process.env.MCP_HARDEN_LOG = "off"));
@@ -63,6 +64,33 @@ test("a send in an outage fails and is not delivered later", async () => {
   proxy.restore();
   await send("found");
   await eventually(() => received).toEqual(["found"]);
+});
+
+test("a call hears of a message with no callback that could not be sent", async () => {
+  const { socket, proxy, cut } = await connectToEcho();
+  await cut(proxy.refuse);
+  const work = () => (
+    socket.send("lost"),
+    socket.send("too", () => {}),
+    new Promise((done) => socket.ping(done))
+  );
+  expect(await errorOf(work)).toContain("a message could not be sent");
+});
+
+test("a socket behind a test of its state comes back, and the loss is told first", async () => {
+  const { socket, proxy, received, cut } = await connectToEcho();
+  async function ask(question) {
+    if (socket.readyState !== WebSocket.OPEN) throw new Error("No luck");
+    socket.send(question);
+    await once(socket, "message");
+  }
+  await errorOf(() => ask("first"));
+  await cut(proxy.refuse);
+  expect(await errorOf(() => ask("down"))).toMatch(/No luck[^]*may have been made/);
+  proxy.restore();
+  await eventually(() => socket.readyState).toBe(WebSocket.OPEN);
+  expect(await errorOf(() => ask("refused"))).toContain("is gone");
+  expect([await errorOf(() => ask("second")), received]).toEqual([undefined, ["first", "second"]]);
 });
 
 test("a heartbeat with no callback survives an outage, and reopens the socket after it", async () => {

@@ -9,6 +9,12 @@ const IMPORTS = {
   Redis: 'import Redis from "ioredis";',
   MongoClient: 'import { MongoClient } from "mongodb";',
   WebSocket: 'import WebSocket from "ws";',
+  chromium: 'import { chromium } from "playwright";',
+  puppeteer: 'import puppeteer from "puppeteer-core";',
+  ImapFlow: 'import { ImapFlow } from "imapflow";',
+  ssh2: 'import ssh2 from "ssh2";',
+  amqp: 'import amqp from "amqplib";',
+  net: 'import net from "node:net";',
   reconnecting: 'import { reconnecting } from "./mcp-harden.js";',
   McpServer: 'import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";',
 };
@@ -67,6 +73,11 @@ describe("wires", () => {
       "crashes",
       `let db; async function getDb() { if (db) return db; const client = «new pg.Client()»; await client.connect(); await client.query("CREATE TABLE t ()"); return (db = client); }`,
     ],
+    [
+      "SQL that is put together, or calls a function in a tool",
+      "crashes",
+      "const db = «new pg.Client()»; const run = (sql) => db.query(`${sql} LIMIT 5`).then(() => db.query('SELECT own()'));",
+    ],
     ["a default export", "crashes", `export default «new pg.Client()»;`],
     [
       "a property of an object literal",
@@ -87,7 +98,7 @@ describe("wires", () => {
     [
       "a duplicate of a wrapped client",
       "crashes",
-      `const cache = reconnecting(() => createClient()); const news = «cache.duplicate()»; await news.subscribe("a", log);`,
+      `const cache = reconnecting(() => createClient()); const queue = «cache.duplicate()»; await queue.blPop("a", 0);`,
     ],
     [
       "Redis that heals by itself behind a test",
@@ -278,6 +289,11 @@ describe("reports, and leaves the wiring to a person", () => {
       "USE in a tool",
       "const db = await mysql.createConnection(url); const use = (name) => db.query(`USE ${name}`);",
     ],
+    ["a procedure at start-up", `const db = new pg.Client(); await db.query("CALL enter_tenant(1)");`],
+    [
+      "a temporary table",
+      `const db = new pg.Client(); const copy = () => db.query("SELECT * INTO TEMP t FROM u");`,
+    ],
     ["notifications", `const db = new pg.Client(); db.on("notification", handle);`],
     [
       "a prepared statement",
@@ -361,30 +377,81 @@ describe("reports, and leaves the wiring to a person", () => {
   });
 });
 
-describe("a cached promise of a first connect", () => {
-  const forget = (name, empty) => `.catch((error) => { ${name} = ${empty}; throw error; })`;
+describe("browsers, mail, SSH and WebSockets", () => {
+  const lazyBrowser = (more) =>
+    `let browser, page; async function get() { if (!browser) { browser = await «chromium.launch()»; ${more} } return browser; }`;
+  const lazySocket = (more) =>
+    `let socket; async function ask(text) { if (!socket) { socket = «new WebSocket(url)»; ${more} } if (socket.readyState !== 1) throw new Error(); socket.send(text); }`;
+  const shell = (ready) => `const link = «new ssh2.Client()»; link.on("ready", ${ready}).connect(options);`;
 
   test.each([
-    [`let db; const get = () => (db ??= MongoClient.connect(url)¶);`, "db", "undefined"],
     [
-      `let db = null; function get() { if (!db) db = new MongoClient(url).connect()¶; return db; }`,
-      "db",
-      "null",
+      "a browser whose pages last for one call",
+      "staysDead",
+      `${lazyBrowser("")} const visit = async () => (await get()).newPage();`,
     ],
-    [`let db; const get = () => (db ??= «mysql.createConnection(url)»¶);`, "db", "undefined"],
-    [`let db; const get = () => (db ??= «createClient()».connect()¶);`, "db", "undefined"],
+    ["Puppeteer", "staysDead", `const browser = await «puppeteer.connect({ browserURL })»;`],
     [
-      `class Store { ready = null; get() { return (this.ready ??= this.open()¶); } async open() { this.db = «new pg.Client()»; await this.db.connect(); } }`,
-      "this.ready",
-      "null",
+      "a mailbox that its server opens again, but with no listener",
+      "crashes",
+      `let mail; async function get() { if (mail?.usable) return mail; mail = «new ImapFlow(options)»; await mail.connect(); await mail.mailboxOpen("INBOX"); return mail; }`,
     ],
-  ])("is reported, also once its client is wired: %s", (body, name, empty) => {
-    const output = wrapped(body).replace("¶", "");
-    expect(check(unmarked(body).replace("¶", "")).output).toBe(output);
-    expect(check(output)).toMatchObject({
-      findings: ["staysSet suggestion"],
-      suggested: wrapped(body).replace("¶", forget(name, empty)),
-    });
+    ["an SSH client", "crashes", shell("resolve")],
+    ["a WebSocket that needs no set-up", "crashes", lazySocket(`await once(socket, "open");`)],
+  ])("wires %s", (_, messageId, body) => {
+    expect(check(unmarked(body))).toMatchObject({ findings: [`${messageId} fix`], output: wrapped(body) });
+  });
+
+  test.each([
+    [
+      "a page that is kept",
+      "staysDead",
+      lazyBrowser("const context = await browser.newContext(); page = await context.newPage();"),
+    ],
+    ["a first tab that is kept", "staysDead", lazyBrowser("page = (await browser.pages())[0];")],
+    ["a selected mailbox", "crashes", `const mail = new ImapFlow(options); await mail.mailboxOpen("INBOX");`],
+    ["a wait for new mail", "crashes", `const mail = new ImapFlow(options); mail.on("exists", refresh);`],
+    [
+      "an SFTP channel that is kept",
+      "crashes",
+      `let files; ${shell("() => link.sftp((error, sftp) => { files = sftp; })")}`,
+    ],
+    [
+      "a command that each connection would repeat",
+      "crashes suggestion",
+      shell(`() => link.exec("deploy", done)`),
+    ],
+    ["a WebSocket that logs in", "crashes suggestion", lazySocket("socket.send(token);")],
+    ["a WebSocket that is used at start-up", "crashes suggestion", `${lazySocket("")} await ask("login");`],
+    ["a kind that the runtime does not know", "staysDead", `const broker = await amqp.connect(url);`],
+    ["a plain socket", "staysDead", `let link; const get = () => (link ??= net.connect(port));`],
+  ])("only reports %s", (_, finding, body) => {
+    expect(check(unmarked(body))).toMatchObject({ findings: [finding], output: unmarked(body) });
+  });
+
+  test.each([
+    [
+      "a browser that is forgotten when it closes",
+      lazyBrowser(`browser.on("disconnected", () => { browser = undefined; });`),
+    ],
+    [
+      "a browser that is tested",
+      `let browser; async function get() { if (!browser?.isConnected()) browser = await chromium.launch(); }`,
+    ],
+    [
+      "a browser for one call",
+      `async function visit() { const browser = await chromium.launch(); await browser.newPage(); }`,
+    ],
+    [
+      "an SSH client that each call connects",
+      `const link = new ssh2.Client(); const run = () => link.connect(options);`,
+    ],
+    [
+      "a socket whose end is handled",
+      `class Job { run(done) { this.link = net.connect(port); this.link.on("close", done); } }`,
+    ],
+  ])("leaves alone %s", (_, body) => {
+    expect(check(unmarked(body)).findings).toEqual([]);
   });
 });
 

@@ -37,7 +37,7 @@ export function knownEdits(program, same, old) {
       consequent.value === 404 && alternate.value === 400 ? [alternate] : [],
     NumericLiteral: ({ value }, original) => (value === 404 && original.value === 400 ? [original] : []),
     CallExpression(node) {
-      if (isErrorListener(node)) return [node.callee.object];
+      if (isErrorListener(node) || forgetsRejection(node)) return [node.callee.object];
       const made = node.callee.name === FACTORY && factoryIn(program.body)?.body.body.at(-1).argument;
       return made ? [made] : [];
     },
@@ -137,6 +137,14 @@ const isErrorListener = (node) =>
 function importsRealpath(node) {
   const names = node.specifiers ?? node.declarations?.[0].id.properties ?? [node];
   return names.length === 1 && (names[0].imported ?? names[0].key)?.name === "realpathSync";
+}
+
+/** A `.catch` that empties the holder of a cached promise, and throws again. */
+function forgetsRejection({ callee, arguments: [handler] }) {
+  const [{ expression: reset } = {}, last, ...others] = Array.from(handler?.body?.body ?? []);
+  const rethrows = last?.type === "ThrowStatement" && last.argument.name === handler.params[0]?.name;
+  const isReset = reset?.operator === "=" || reset?.callee?.property?.name === "delete";
+  return callee.property?.name === "catch" && rethrows && isReset && others.length === 0;
 }
 
 function runtimeBindings(statement) {

@@ -1,0 +1,57 @@
+// What went with a lost connection, and which requests must be refused because of it.
+import { type Attempt, openCalls, reportLostState } from "../call/call.ts";
+import { markConnectionError } from "../failure/signatures.ts";
+import { now } from "../process/host.ts";
+import type { Effect } from "./effects.ts";
+import type { Sender } from "./session.ts";
+
+export interface Losses {
+  readonly name: string;
+  /** When the reply that told of lost state left. Infinity until it has. */
+  toldAt?: number;
+  /** Who began a transaction that was lost. */
+  transaction?: Sender | undefined;
+}
+
+const LOST_STATE =
+  "what earlier requests left in it (such as settings, temporary tables, logins or open pages) is gone. Set up again what you need before you go on";
+const LOST_TRANSACTION =
+  "its open transaction was rolled back. Every statement is refused until you send ROLLBACK (for Redis, DISCARD) or begin a new transaction";
+
+export function noteLosses(losses: Losses, hadState: boolean, transaction: Sender | undefined): void {
+  if (hadState) losses.toldAt = Infinity;
+  losses.transaction = transaction ?? losses.transaction;
+}
+
+/** A call that has seen its own transaction fail leaves none open for later calls. */
+export function noteFailureSeen(losses: Losses, attempt: Attempt | undefined): void {
+  if (attempt && !attempt.ended && losses.transaction === attempt) losses.transaction = undefined;
+}
+
+/** The error for a request that may be counting on what was lost. Its call's reply will say the same. */
+export function refusalFor(
+  losses: Losses,
+  attempt: Attempt | undefined,
+  [first]: Effect[],
+): Error | undefined {
+  const { toldAt = -Infinity } = losses;
+  const arrivedAt = attempt && attempt.ended !== "finished" ? attempt.call.startedAt : now();
+  const isAborted = losses.transaction?.ended === "finished";
+  const isUntold = arrivedAt <= toldAt;
+  if (isAborted && (first === "rollback" || (first === "begin" && !isUntold))) losses.transaction = undefined;
+  if (isUntold) return tellLoss(losses, attempt);
+  return isAborted && losses.transaction ? tellLoss(losses, attempt, LOST_TRANSACTION) : undefined;
+}
+
+export function tellLoss(losses: Losses, attempt: Attempt | undefined, what = LOST_STATE): Error {
+  const message = `The connection of ${losses.name} was lost, and ${what}.`;
+  function onTold(): void {
+    if (what === LOST_STATE && losses.toldAt === Infinity) losses.toldAt = now();
+  }
+  // A queue or a worker runs outside the calls that it works for, and one of them has to take the news.
+  const isOutside = what === LOST_STATE && (!attempt || attempt.ended === "finished");
+  for (const each of isOutside ? [...openCalls].map((call) => call.attempt) : [attempt]) {
+    if (each && !each.ended) reportLostState(each, message, onTold);
+  }
+  return markConnectionError(new Error(message));
+}
