@@ -19,7 +19,7 @@ export interface AffectedTest {
 /** Shorter text, such as "Error:", is in many a test that has nothing to do with the return. */
 const TELLING_LENGTH = 12;
 const PROVOKES_FAILURE = /reject|\bthrow|\bfail|isError|\berrors?\b(?!: undefined)/i;
-const EXPECTS_THROW = /\.rejects\b|\.rejected(?:With)?\b|\bthrowsAsync\(/;
+const EXPECTS_THROW = /\.rejects\b|\.rejected(?:With)?\b|\bthrowsAsync\(|\bcatch ?\(/;
 const EXPORTED_NAME = /(?<=^export (?:default |async |abstract )*(?:function|class|const) )[\w$]+/gm;
 const MOCK = /\b(?:vi|jest)\.(?:mock|unstable_mockModule)\(\s*["']([^"']+)/g;
 const BUILT = /[\\/](?:dist|build)[\\/]/;

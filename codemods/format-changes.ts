@@ -1,8 +1,10 @@
 import path from "node:path";
 import { addTo, memoizedByName } from "../analysis/maps.ts";
+import { isCode } from "../project/file-kinds.ts";
 import { type Formatter, formattersOf } from "../project/formatter.ts";
 import { programOf, runFormatter } from "../project/run-formatter.ts";
 import { withLineEndingsOf } from "./changes.ts";
+import { withCoveredLinesKept } from "./line-directives.ts";
 
 /** What became of one formatter. */
 export type FormatOutcome =
@@ -35,17 +37,20 @@ interface Job {
 export async function formatChanges(files: readonly EditedFile[]): Promise<Formatting> {
   const texts = new Map<string, string>();
   const outcomes: FormatOutcome[] = [];
-  for (const { formatter, program, files: own } of jobsFor(files)) {
+  const jobs = jobsFor(files);
+  const isAnyInstalled = jobs.some(({ program }) => program);
+  for (const { formatter, program, files: own } of jobs) {
     const { name } = formatter;
     if (!program) {
-      outcomes.push({ name, state: "missing" });
+      // Beside an installed formatter, these are most likely settings that were left behind.
+      if (!isAnyInstalled) outcomes.push({ name, state: "missing" });
       continue;
     }
     try {
       const latest = own.map((file) => ({ ...file, after: texts.get(file.path) ?? file.after }));
-      const formatted = await formatWith(formatter, program, latest, formatter.modes);
+      const formatted = await formatKeepingDirectives(formatter, program, latest);
       for (const [file, text] of formatted) texts.set(file, text);
-      if (formatted.size > 0) outcomes.push({ name, state: "formatted" });
+      if ([...formatted.keys()].some(isCode)) outcomes.push({ name, state: "formatted" });
     } catch (error) {
       outcomes.push({ name, state: "failed", reason: (error as Error).message });
     }
@@ -74,6 +79,22 @@ function jobsFor(files: readonly EditedFile[]): Job[] {
   return [...setups]
     .map(([key, setup]) => ({ ...setup, files: groups.get(key) ?? [] }))
     .sort((a, b) => useOf(a.formatter) - useOf(b.formatter));
+}
+
+/** Formats once more where that would take code from under a comment that silences a linter or the compiler. */
+async function formatKeepingDirectives(
+  formatter: Formatter,
+  program: string,
+  files: readonly EditedFile[],
+): Promise<Map<string, string>> {
+  const texts = await formatWith(formatter, program, files, formatter.modes);
+  const again = files.flatMap((file) => {
+    const after = withCoveredLinesKept(file.after, texts.get(file.path) ?? file.after, formatter.ignore);
+    return after === file.after ? [] : { ...file, after };
+  });
+  const second = await formatWith(formatter, program, again, formatter.modes);
+  for (const { path: file, after } of again) texts.set(file, second.get(file) ?? after);
+  return texts;
 }
 
 async function formatWith(

@@ -10,6 +10,8 @@ export interface Formatter {
   readonly command: string;
   /** Arguments that rewrite the files named after them. A later list is for files that an earlier one changed. */
   readonly modes: readonly (readonly string[])[];
+  /** The comment that has it leave the next statement as it is. */
+  readonly ignore: string;
   /** The folder that it is set up in, and so is run from. */
   readonly folder: string;
   /** Whether that folder has settings for it, and does not merely depend on it. */
@@ -25,6 +27,7 @@ const FORMATTERS = [
     command: "prettier",
     settings: /^\.prettier(?:rc|ignore)|^prettier\.config\./,
     modes: [["--write"]],
+    ignore: "// prettier-ignore",
   },
   {
     name: "Biome",
@@ -36,6 +39,7 @@ const FORMATTERS = [
       ["check", "--write", "--linter-enabled=false", "--no-errors-on-unmatched"],
       ["format", "--write", "--no-errors-on-unmatched"],
     ],
+    ignore: "// biome-ignore format: keeps the next comment above the code that it covers",
   },
   {
     name: "oxfmt",
@@ -43,6 +47,7 @@ const FORMATTERS = [
     command: "oxfmt",
     settings: /^\.oxfmtrc\.jsonc?$|^oxfmt\.config\./,
     modes: [["--write", "--no-error-on-unmatched-pattern"]],
+    ignore: "// prettier-ignore",
   },
 ] as const;
 

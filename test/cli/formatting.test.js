@@ -68,6 +68,21 @@ test.each(Object.keys(TOOLS))("edits pass %s's check, and a second run changes n
   expect(readFiles(project)).toEqual(migrated);
 });
 
+test.each([
+  ["prettier", "// eslint-disable-next-line no-unused-vars"],
+  ["oxfmt", "// @ts-expect-error"],
+  ["biome", "// biome-ignore lint/correctness/noUnusedFunctionParameters: for the signature"],
+])("%s does not split the line under %s", (tool, directive) => {
+  const registration =
+    'server.tool("a-long-name-for-a-tool", async (unused) => {\n  return { content: [] };\n});\n';
+  const project = migrate(
+    formattedWith(tool, { "src/index.js": `${BARE_SERVER}${directive}\n${registration}` }),
+  );
+  const lines = readFile(project, "src/index.js").split("\n");
+  expect(lines[lines.indexOf(directive) + 1]).toMatch(/harden.*\(unused\)/);
+  expect(runTool(project, tool, ...TOOLS[tool].check, "src").status).toBe(0);
+});
+
 test("of two formatters, takes the one that leaves the original as it is", () => {
   const manifest = { ...MODULE_PACKAGE, scripts: { docs: "prettier --check docs" }, prettier: {} };
   const project = formattedWith("biome", { "package.json": manifest });

@@ -41,18 +41,21 @@ test("names the tests that exercise an edited return or expect a throw, and no o
         'import * as server from "../src/server.js";\nawait expect(handler()).rejects.toThrow();\n',
       "test/mocked.js":
         'import { lookUp } from "../src/look-up.js";\nvi.mock("../src/look-up.js");\nlookUp.mockRejectedValue(boom);\n',
+      "test/try.js":
+        'import * as server from "../src/server.js";\ntry { await handler(); } catch (caught) {}\n',
       "test/happy.js": 'import { lookUp } from "../src/look-up.js";\nawait lookUp(api);\n',
       "test/other.js":
         'import { other } from "../src/other.js";\nthrow new Error("Error: the lookup failed, x");\n',
     }),
   );
   expect(sectionOf(stdout, "Tests that").trimEnd().split("\n")).toEqual([
-    "Tests that may need updating (3 files):",
+    "Tests that may need updating (4 files):",
     expect.stringContaining("Expect isError: true"),
     "    src/look-up.test.js:3  exercises src/look-up.js",
     "    test/stdio.js:2  exercises src/look-up.js",
     expect.stringContaining("where it threw"),
     "    test/throws.js:2  exercises src/server.js",
+    "    test/try.js:2  exercises src/server.js",
   ]);
 });
 
