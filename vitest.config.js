@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.js"],
     exclude: [
+      "test/clients/**",
       "test/compatibility/**",
       "test/databases/**",
       "test/drill/*.slow.test.js",

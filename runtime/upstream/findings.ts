@@ -6,6 +6,7 @@ import { kindOfResponse, waitAskedFor } from "../failure/responses.ts";
 import { dig } from "../fields.ts";
 import { now } from "../process/host.ts";
 import type { UpstreamRequest } from "./record.ts";
+import { catchUpWith } from "./requests.ts";
 
 export const NOTE_PREFIX = "Note from mcp-harden:";
 
@@ -15,6 +16,7 @@ const TOKEN_PATH = /^[^?]*(?:token|\/(?:access_tokens|login|o?auth2?|authenticat
 export function explainByRequests(call: Call, diagnosis: Diagnosis): Diagnosis {
   const requests = call.upstream?.requests;
   if (!requests) return diagnosis;
+  requests.forEach(catchUpWith);
   const waits = requests.map(({ response, status, endedAt = 0 }) => {
     const waitMs = waitAskedFor(status, dig(response, "headers"));
     return waitMs === undefined ? 0 : waitMs - (now() - endedAt);
@@ -31,20 +33,15 @@ function causeAmongRequests(call: Call, diagnosis: Diagnosis): Partial<Diagnosis
   // An error page that was parsed as JSON looks like a bug, but is none.
   if (certain && status !== ownStatus && !(name === "SyntaxError" && last?.failed)) return undefined;
 
-  // Some clients give up on a request without a word to the channels, or without ending it at all.
-  const open = openRequest(call);
-  if (open && (dig(open.outgoing, "destroyed") || /time.?out|timed out/i.test(message)))
-    return { kind: "timeout" };
+  // Some clients stop waiting for a request, and leave it open.
+  if (openRequest(call) && /time.?out|timed out/i.test(message)) return { kind: "timeout" };
   if (last?.error) {
     const { kind, code } = diagnose(last.error);
     return { kind: kind === "timeout" ? kind : "connection", code };
   }
   const kind = kindOfResponse(status, dig(last?.response, "headers"), `${name} ${message}`);
   if (kind) return { kind, status };
-  if (status >= 400) return certain ? undefined : { kind: "rejected", status };
-  return status < 300 && dig(last?.response, "errored", "code") === "ECONNRESET"
-    ? { kind: "connection" }
-    : undefined;
+  return status >= 400 && !certain ? { kind: "rejected", status } : undefined;
 }
 
 /** The latest request of this attempt that has no answer yet. */
@@ -75,6 +72,7 @@ export function mayHaveWritten({ upstream }: Call): boolean {
 /** The note for a success that none of its requests can account for. */
 export function noteOnRequests(call: Call): string | undefined {
   const record = call.upstream;
+  record?.requests.forEach(catchUpWith);
   if (!record?.lastFailed || (record.sent > record.requests.length && record.failed < record.sent))
     return undefined;
   const requests = requestsOfAttempt(call);
@@ -82,17 +80,13 @@ export function noteOnRequests(call: Call): string | undefined {
   const leadsOn = ({ status = 0, path = "" }: UpstreamRequest, index: number): boolean =>
     index < requests.length - 1 && ([301, 302, 307, 308].includes(status) || TOKEN_PATH.test(path));
   const real = requests.filter((request, index) => request.failed || !leadsOn(request, index));
-  if (real.length === 0 || !real.every((request) => request.failed || wasGivenUp(request))) return undefined;
+  if (real.length === 0 || !real.every(({ failed }) => failed)) return undefined;
 
   const { status, error } = record.lastFailed;
   const { kind, code } = diagnose(error);
   const how = !error ? `HTTP ${status}` : kind === "timeout" ? "a timeout" : (code ?? "no connection");
-  const what = real.length > 1 ? `all ${real.length} requests` : "the only request";
+  const what = real.length > 1 ? "every request" : "the only request";
   return `${NOTE_PREFIX} ${what} that this call made to another service failed (${how}). The result above may be incomplete or wrong, though other work may have succeeded.`;
-}
-
-function wasGivenUp({ endedAt, outgoing }: UpstreamRequest): boolean {
-  return endedAt === undefined && dig(outgoing, "destroyed") === true;
 }
 
 function requestsOfAttempt(call: Call): UpstreamRequest[] {

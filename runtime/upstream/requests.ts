@@ -1,6 +1,6 @@
 // Following each call's own requests. Node announces them on its diagnostics channels, so nothing is patched.
 import { currentAttempt } from "../call/attempt.ts";
-import type { Attempt } from "../call/call.ts";
+import { openCalls, type Attempt } from "../call/call.ts";
 import { kindOfResponse } from "../failure/responses.ts";
 import { dig, safely, textAt } from "../fields.ts";
 import { builtin, now } from "../process/host.ts";
@@ -15,6 +15,7 @@ interface ChannelMessage {
 }
 
 const MAX_KEPT_REQUESTS = 100;
+const GIVEN_UP = { name: "TimeoutError", message: "The client gave up" };
 
 export function beginRequest(
   attempt: Attempt | undefined,
@@ -24,6 +25,7 @@ export function beginRequest(
 ): UpstreamRequest | undefined {
   if (!attempt || attempt.ended) return undefined;
   const record = (attempt.call.upstream ??= { sent: 0, failed: 0, requests: [] });
+  catchUpWith(record.requests[record.requests.length - 1]);
   const repeats = (other: UpstreamRequest): boolean =>
     !!other.failed && other.attempt === attempt && other.host === host && other.path === path;
   const isRepeat = record.failed > 0 && path !== undefined && record.requests.some(repeats);
@@ -47,6 +49,15 @@ export function endRequest(request: UpstreamRequest | undefined, error?: unknown
   record.lastFailed = request;
 }
 
+/** node:http announces neither a request that its client gave up, nor a body that was cut short. */
+export function catchUpWith(request: UpstreamRequest | undefined): void {
+  const { outgoing, response } = request ?? {};
+  if (!response && dig(outgoing, "destroyed")) endRequest(request, GIVEN_UP);
+  // `_dumped` marks a body that the handler dropped.
+  else if (dig(response, "errored", "code") === "ECONNRESET" && !dig(response, "_dumped"))
+    endRequest(request, dig(response, "errored"));
+}
+
 export function watchRequests(): void {
   shared("requests", () => safely(subscribeToRequests) ?? true);
 }
@@ -57,10 +68,12 @@ function subscribeToRequests(): void {
   );
   // Tied to its call when it is made, because a kept connection answers in the context of whoever opened it.
   const known = new WeakMap<object, UpstreamRequest>();
+  const openedConnection = new WeakSet<object>();
 
   function onStart({ request: outgoing }: ChannelMessage): void {
     const attempt = currentAttempt();
     if (!attempt || known.has(outgoing)) return;
+    if (openCalls.size > 1 && openedConnection.has(attempt) && leavesQueue()) return;
     const host = outgoing.host ?? String(outgoing.origin).replace(/^\w+:\/\/|:\d+\/?$|\/$/g, "");
     const request = beginRequest(attempt, outgoing.method, host, outgoing.path);
     if (request) known.set(outgoing, Object.assign(request, { outgoing }));
@@ -73,10 +86,12 @@ function subscribeToRequests(): void {
   function onError({ request: outgoing, error }: ChannelMessage): void {
     const request = known.get(outgoing);
     // A handler may drop a body that it does not need.
-    if (!request?.status || textAt(error, "name") !== "AbortError") endRequest(request, error);
+    if (request?.status && textAt(error, "name") === "AbortError") return;
+    endRequest(request, dig(outgoing, "aborted") ? GIVEN_UP : error);
   }
 
   for (const [name, listener] of Object.entries({
+    "undici:client:beforeConnect": () => openedConnection.add(currentAttempt() ?? {}),
     "undici:request:create": onStart,
     "undici:request:headers": onResponse,
     "undici:request:error": onError,
@@ -88,4 +103,14 @@ function subscribeToRequests(): void {
     // Node takes a throw from a subscriber for an uncaught exception.
     channels?.subscribe(name, (message) => safely(() => listener(message)));
   }
+}
+
+/**
+ * A request that waited for a full undici pool is announced in the context of the connection that came free.
+ * Nothing tells whose it is, and only the stack that it waited.
+ */
+function leavesQueue(): boolean {
+  const trace = { stack: "" };
+  (Error as { captureStackTrace?(target: object, above: unknown): void }).captureStackTrace?.(trace, safely);
+  return trace.stack.includes("onDrain");
 }
