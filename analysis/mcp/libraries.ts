@@ -30,6 +30,8 @@ export interface RegisteringCall {
    * handler inside a call, and gives its parameters that overload's types.
    */
   readonly overloadKey?: string;
+  /** The same happens to the handler's second parameter, unless this key holds a schema library's schema. */
+  readonly schemaKey?: string;
   /** Inside a call, a handler's second parameter gets no type. The tool's own handler can be replaced later. */
   readonly losesContextType?: true;
   /** The library accepts `undefined` for the handler. */
@@ -132,6 +134,7 @@ export const LIBRARIES: readonly Library[] = [
         // Its methods return the server, so that calls can be chained.
         on: /^McpServer\.new(?:\.\w+\.\(\))*$/,
         handler: { at: "property", index: 1, key: "handler", name: 0 },
+        schemaKey: "inputSchema",
       },
     ],
     errorHook: /^(?:use|onError)$/,

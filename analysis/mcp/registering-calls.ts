@@ -57,7 +57,7 @@ export function registeringCallsOf(file: SourceFile): Registration[] {
       at: callee.type === "MemberExpression" ? callee.property : callee,
       // Whatever the author put around the method must still see the handler throw.
       rethrow: shape.rethrow || isPatched || (hookedLibrariesOf(file).includes(shape.library) && "thrown"),
-      mistypedFrom: shape.losesContextType ? 1 : hasOverloadKey(call, shape) ? 0 : undefined,
+      mistypedFrom: firstMistypedIn(call, shape),
       tool: shape.losesContextType && call.parent.type === "VariableDeclarator" ? call.parent : undefined,
       isOptional: !!shape.isOptional,
     } as const;
@@ -65,8 +65,14 @@ export function registeringCallsOf(file: SourceFile): Registration[] {
   });
 }
 
-const hasOverloadKey = (call: Ast.CallExpression, { overloadKey }: Shape): boolean =>
-  !!overloadKey && textOf(call.arguments[1] ?? call).includes(overloadKey);
+function firstMistypedIn(call: Ast.CallExpression, shape: Shape): number | undefined {
+  const options = call.arguments[1] ?? call;
+  if (shape.overloadKey) return textOf(options).includes(shape.overloadKey) ? 0 : undefined;
+  if (!shape.schemaKey || call.typeArguments) return shape.losesContextType ? 1 : undefined;
+  return membersOf(valuesOf(options), shape.schemaKey).some(({ kind }) => kind === "external")
+    ? undefined
+    : 1;
+}
 
 const patchedMethodsOf = memoized(
   (file: SourceFile) =>

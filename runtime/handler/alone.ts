@@ -15,13 +15,13 @@ export function runAlone(
   invocation: Invocation,
   run: (call: Call) => Promise<unknown>,
 ): Promise<unknown> {
-  const { args = {}, context, dispatched, signal } = invocation;
+  const { args = {}, context, dispatched, extra, signal } = invocation;
   return new Promise((resolve, reject) => {
     const call: Call = openCall(tool, args, {
       hasClient: dispatched || signal !== undefined,
       answerNow: (reply) => resolve(new Promise((settle) => settle(returnOrThrow(call, reply)))),
     });
-    if (context) guarded(() => watchProgress(call, context));
+    guarded(() => watchProgress(call, context ?? extra));
     run(call).then(
       (result) => {
         const reply = guarded(() => reviewAlone(call, invocation, result)) ?? result;

@@ -59,12 +59,14 @@ export function watchCancellation(attempt: Attempt, signal: HostSignal): void {
 }
 
 /** Where no transport is tapped, only the context's own functions show progress. */
-export function watchProgress(call: Call, context: RequestContext): void {
-  for (const name of ["sendNotification", "notify", "reportProgress"] as const) {
-    const send = context[name];
+export function watchProgress(call: Call, context: unknown): void {
+  for (const name of ["sendNotification", "notify", "reportProgress", "progress"]) {
+    const send = dig(context, name);
     if (typeof send !== "function") continue;
-    Reflect.set(context, name, (...args: unknown[]): unknown => {
-      const progress = dig(args[0], "params", "progress") ?? dig(args[0], "progress");
+    Reflect.set(context as object, name, (...args: unknown[]): unknown => {
+      const [sent] = args;
+      const progress =
+        typeof sent === "number" ? sent : (dig(sent, "params", "progress") ?? dig(sent, "progress"));
       return progress === undefined || noteProgress(call, progress)
         ? send.apply(context, args)
         : Promise.resolve();

@@ -1,5 +1,5 @@
 // What a hardened handler's arguments say about who called it, and for what.
-import { isObject } from "../fields.ts";
+import { dig, isObject } from "../fields.ts";
 import type { HostSignal } from "../process/host.ts";
 import { asContext, isSdkContext, type RequestContext } from "./context.ts";
 
@@ -31,7 +31,9 @@ export function readInvocation(
   if (!dispatched && request?.jsonrpc === "2.0") return undefined;
 
   // A tool with no schema gets the context first, and in Nest a method chooses the order of its parameters.
-  const extra = second === undefined && asContext(first) ? first : second;
+  const given = second === undefined && asContext(first) ? first : second;
+  // Mastra's context holds the SDK's.
+  const extra = dig(given, "mcp", "extra") ?? given;
   const context = asContext(extra);
   return {
     tool: dispatched ? request.params?.name : name,

@@ -102,19 +102,19 @@ export const FRAMEWORKS = {
   "mcp-use": {
     fixture: "mcp-use",
     packages: { ...same("mcp-use", "zod"), ...HTTP },
-    healthy: ["string", "data"],
+    healthy: ["string", "data", "slow"],
     failures: { ...FAILURES, flagged: /^No such order$/ },
   },
   "mcp-lite": {
     fixture: "mcp-lite",
     packages: { ...same("mcp-lite", "zod"), ...HTTP },
-    healthy: ["string", "data", "typed"],
+    healthy: ["string", "data", "typed", "slow"],
     failures: FAILURES,
   },
   Mastra: {
     fixture: "mastra",
     packages: same("@mastra/core", "@mastra/mcp", "zod"),
-    healthy: ["string", "data"],
+    healthy: ["string", "data", "slow"],
     failures: FAILURES,
     inJson: true,
     newestProtocol: true,
@@ -126,7 +126,16 @@ export const FRAMEWORKS = {
     healthy: ["string", "data"],
     failures: FAILURES,
   },
-  "task tools": { fixture: "tasks", packages: SDK_1, healthy: ["string"], failures: THROWN, task: "string" },
+  "task tools": {
+    fixture: "tasks",
+    packages: SDK_1,
+    healthy: ["string"],
+    failures: {
+      ...THROWN,
+      thrown: /^The shop refused the token \[redacted\]\nThis call had no arguments\. The tool takes `id`\.$/,
+    },
+    task: "string",
+  },
   fallbackRequestHandler: {
     fixture: "fallback",
     packages: SDK_1,

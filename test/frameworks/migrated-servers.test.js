@@ -13,10 +13,14 @@ import { FRAMEWORKS } from "./frameworks.js";
 const env = {
   SHOP_TOKEN: "hunter2-0f9c41d7",
   MCP_HARDEN_LOG: "stderr",
+  MCP_HARDEN_LOG_ARGS: "raw",
+  // Shorter than the tool `slow` takes, so that its progress must put the deadline off.
+  MCP_HARDEN_TIMEOUT_MS: "1000",
   MCP_USE_ANONYMIZED_TELEMETRY: "false",
   MASTRA_TELEMETRY_DISABLED: "1",
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
 };
+const WITH_PROGRESS = { _meta: { progressToken: 1 } };
 const TAKES_ID = ["string", "context_first"];
 const argumentsOf = (name) => (TAKES_ID.includes(name) ? { id: 7 } : {});
 
@@ -61,7 +65,8 @@ async function exercise(project, framework) {
   const call = (name, more) => send(client, "tools/call", { name, arguments: argumentsOf(name), ...more });
   const kept = { list: await send(client, "tools/list"), otherMethod: await send(client, "shop/unknown") };
   const failed = {};
-  for (const name of [...healthy, ...signals]) kept[name] = await call(name);
+  for (const name of [...healthy, ...signals])
+    kept[name] = await call(name, name === "slow" && WITH_PROGRESS);
   for (const name of Object.keys(failures)) failed[name] = await call(name);
   if (task) {
     const created = await call(task, { task: {} });

@@ -335,6 +335,14 @@ ${tool}new MCPServer({ tools: { a } });`;
     expect(run(code).output).toContain(`${tool}a.execute &&= harden("a", a.execute, { rethrow: true });\n`);
   });
 
+  test("mcp-lite: a context with no type waits for one, unless a schema picks the overload", () => {
+    const findingsWith = (schema) =>
+      run(`import { z } from "zod"; ${LITE}s.tool("a", { ${schema} handler: (args, context) => r });`)
+        .findings;
+    expect(findingsWith(`inputSchema: { type: "object" },`)).toEqual(["3 untyped"]);
+    expect(findingsWith("inputSchema: z.object({}),")).toEqual(["3 handler fix"]);
+  });
+
   test("mcp-handler", () => {
     const code = `import { createMcpHandler } from "mcp-handler";
 export const GET = createMcpHandler((server) => {
