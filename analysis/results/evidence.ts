@@ -96,7 +96,7 @@ function evidenceInData(site: ReturnSite, text: Text, data: ReadonlyMap<string, 
     /^(?:error|failed|failure)$/.test(data.get("status") ?? "");
   // Beside the failure it may repeat what was asked. A `valid: false` or a count may be a result.
   const isAside = (value: string): boolean =>
-    value === HOLE || value === "null" || (saysSo && !/^(?:true|false|\d+)$/.test(value));
+    value === HOLE || (saysSo && !/^(?:true|false|\d+)$/.test(value));
   const isOnlyFailure =
     [...data].every(([key, value]) => FAILURE_KEY.test(key) || isAside(value)) &&
     text.holes.every((hole) => isInput(hole, site.fn));

@@ -11,7 +11,7 @@ import {
 } from "../syntax/bindings.ts";
 import { callThrough, rejectionHandlerOf } from "../syntax/calls.ts";
 import { definitionsOf } from "../syntax/definitions.ts";
-import { keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
+import { isNullish, keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { isFunction, returnedBy, type FunctionNode } from "../syntax/functions.ts";
 import { ancestorsOf, type Node } from "../syntax/tree.ts";
 import { functionOf, isRuntimeCall, valuesOf } from "../values/expressions.ts";
@@ -74,7 +74,8 @@ export function createTracer(reach: Reach): Tracer {
         return next(isTrue ? node.consequent : node.alternate);
       }
       case "LogicalExpression":
-        return node.operator === "&&" ? next(node.right) : next(node.left, node.right);
+        if (node.operator === "&&") return next(node.right);
+        return [...next(node.left).filter((left) => reach !== "promises" || !isNullish(left.node)), ...next(node.right)];
       case "Identifier":
         return originsOfVariable(here, node);
       case "MemberExpression": {

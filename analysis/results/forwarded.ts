@@ -11,6 +11,7 @@ import { unflaggedOnTheWay } from "./unflagged.ts";
 import { FAILURE_KEY, openingOf, SAYS_FAILED } from "./vocabulary.ts";
 
 const leadsToErrorsAsData = leadsTo(
+  2,
   /\b(?:success|ok|status) : (?:false|["']error)|(?:\breturn|\() \{ error\b|\breturn ["'`]\W*(?:Error|Failed)/,
 );
 

@@ -72,10 +72,12 @@ const usesBuilder = using(hasContent);
 /** The helper may itself only call the one that builds the result. */
 const usesResultHelper = using((file) => hasContent(file) || usesBuilder(file));
 
-/** A test of whether a file has such code, or one that it reaches in so many imports. See `codePattern`. */
-export function leadsTo(pattern: RegExp, hops = 2): (file: SourceText) => boolean {
-  const code = codePattern(pattern);
-  if (hops === 0) return memoized(({ text }: SourceText) => code.test(text));
-  const nearer = leadsTo(pattern, hops - 1);
-  return memoized((file: SourceText) => nearer(file) || importsOf(file).some(nearer));
+/** A test of whether a file, or one that it reaches in so many imports, has all of some code. See `codePattern`. */
+export function leadsTo(hops: number, ...patterns: RegExp[]): (file: SourceText) => boolean {
+  if (hops > 0) {
+    const nearer = leadsTo(hops - 1, ...patterns);
+    return memoized((file: SourceText) => nearer(file) || importsOf(file).some(nearer));
+  }
+  const codes = patterns.map(codePattern);
+  return memoized(({ text }: SourceText) => codes.every((code) => code.test(text)));
 }

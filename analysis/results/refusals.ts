@@ -1,8 +1,10 @@
 // A refusal can be told by where it stands, in any language and through any helper.
+import { lastNameOf } from "../syntax/expressions.ts";
 import type { FunctionNode } from "../syntax/functions.ts";
 import type { Node } from "../syntax/tree.ts";
 import { isOfAbsence, isOfLack, isOfNoItems, type Clause } from "./conditions.ts";
 import type { Doubt } from "./doubts.ts";
+import { createTracer, traced, type Traced } from "./flow.ts";
 import { clausesAt, purposeOf, type ReturnSite } from "./return-sites.ts";
 import { isInput, partsBehind, usesParameterOf } from "./sources.ts";
 import { HOLE, type Text } from "./texts.ts";
@@ -13,7 +15,7 @@ import {
   SAYS_NOT_ONLY_FAILURE,
   SAYS_NOTHING_MATCHED,
 } from "./vocabulary.ts";
-import { hasActed, isAction, returnsBeforeWork } from "./work.ts";
+import { hasActed, isAction, returnsBeforeWait, returnsBeforeWork } from "./work.ts";
 
 /** Why a return outside a catch may be a refusal, whatever words it uses. */
 export function refusalAt(site: ReturnSite, text: Text): Doubt | undefined {
@@ -32,10 +34,16 @@ export function refusalAt(site: ReturnSite, text: Text): Doubt | undefined {
   if (!lookups.every(isOfAbsence) || clauses.some(isOfNoItems) || SAYS_NOTHING_MATCHED.test(text.words))
     return undefined;
   if (JUDGES.test(purposeOf(site))) return undefined;
-  const namesArgument = text.holes.length > 0 && text.holes.every((hole) => isInput(hole, site.fn));
-  const isForArgument = lookups.every(({ subject }) => usesParameterOf(site.fn, subject));
-  return isForArgument && (returnsBeforeWork(site) || namesArgument) ? "missing" : undefined;
+  if (!lookups.every(({ subject }) => usesParameterOf(site.fn, subject))) return undefined;
+  const echoes = text.holes.filter((hole) => isInput(hole, site.fn));
+  // "No shop found near …" answers a search, unless the tool was to do something with the shop.
+  const isRefused = saysNone
+    ? echoes.some(isIdentifying) || returnsBeforeWait(site)
+    : echoes.length > 0 || returnsBeforeWork(site);
+  return isRefused ? "missing" : undefined;
 }
+
+const isIdentifying = (argument: Node): boolean => /(?:id|key|name|slug|path)$/i.test(lastNameOf(argument) ?? "");
 
 /** A sentence or two that the author wrote, as opposed to data or a page of help. */
 const isMessage = ({ words }: Text): boolean =>
@@ -47,6 +55,8 @@ const isAwaited = (node: Node, fn: FunctionNode): boolean =>
 /** Whether a clause is about what a call gave, and not about an argument or the server's own state. */
 function isLookedUp(clause: Clause, { fn }: ReturnSite): boolean {
   const { subject } = clause;
+  const isPutTogether = ({ node }: Traced): boolean => node.type === "BinaryExpression" && node.operator === "+";
+  if (createTracer("file").originsOf(traced(subject)).every(isPutTogether)) return false;
   if (isAwaited(subject, fn)) return true;
   const isLookup = (part: Node): boolean =>
     (isAction(part) || (part.type === "MemberExpression" && part.computed)) && usesParameterOf(fn, part);

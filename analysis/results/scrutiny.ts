@@ -39,11 +39,14 @@ function isTested(use: Node): boolean {
     case "CallExpression":
       if (parent.callee !== node && isLogging(parent.callee)) return false;
       // `assertOk(result)`
-      return (parent.callee !== node && parent.parent.type === "ExpressionStatement") || isTested(parent);
+      return (parent.callee !== node && isStatement(parent)) || isTested(parent);
     default:
       return false;
   }
 }
+
+const isStatement = ({ parent }: Node): boolean =>
+  parent?.type === "ExpressionStatement" || (parent?.type === "AwaitExpression" && isStatement(parent));
 
 function isTestedName(id: Node): boolean {
   const variable = variableOf(id);

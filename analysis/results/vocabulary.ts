@@ -86,17 +86,22 @@ export const SAYS_LIST_OF_ERRORS = anyOf(
 
 const DONE = "created|saved|updated|deleted|sent|written|stored|added|uploaded|applied|committed";
 
+const SUCCEEDED = `${words("success(?:ful(?:ly)?)?|succeeded|erfolgreich|succès|éxito|sucesso|успешно")}|成功|성공|✅`;
+
+/** Confirms that something was done. */
+export const SAYS_DONE = anyOf(words(DONE), SUCCEEDED);
+
 /** Some of the work was done, something else was served instead, or a person said no. */
 export const SAYS_NOT_ONLY_FAILURE = anyOf(
-  words("success(?:ful(?:ly)?)?|succeeded|partial(?:ly)?|warning|skipp(?:ed|ing)|already|anyway|however|but"),
+  SUCCEEDED,
+  words("partial(?:ly)?|warning|skipp(?:ed|ing)|already|anyway|however|but"),
   words(
     "cached?|stale|fall(?:ing|s)? ?back|defaults?|using (?:the |an? )?(?:empty|last|previous|local|mock|sample)|showing",
   ),
   words(`(?:was|were|has been|have been|still) (?:${DONE})`),
   `^\\W*(?:(?!not )\\w+ )?(?:${DONE})\\b`,
   words("confirm(?:ation|ed)?|cancell?ed|declined|approval|dry.?run"),
-  words("erfolgreich|succès|éxito|sucesso|успешно"),
-  "成功|성공|部分|缓存|快取|キャッシュ|默认|預設|⚠|✅",
+  "部分|缓存|快取|キャッシュ|默认|預設|⚠",
 );
 
 /** The name of a tool for which "no" is a result: a validator, a health check or a probe. */

@@ -45,7 +45,7 @@ function skippedBy({ guard }: ReturnSite): Range[] {
 }
 
 /** What follows the block of `if (name === "search")` belongs to other tools. */
-const isChosenByName = ({ parent }: Node): boolean =>
+export const isChosenByName = ({ parent }: Node): boolean =>
   parent?.type === "IfStatement" && isDispatch(parent.test);
 
 /** A function's calls that are more than logging or formatting, in the order in which they end. */
@@ -70,6 +70,10 @@ export function returnsBeforeWork(site: ReturnSite): boolean {
   const isHandler = fn.async || fn.parent.type === "CallExpression";
   return skippedBy(site).some((range) => waitsBetween(fn, ...range) > 0 || (isHandler && calls(...range)));
 }
+
+/** The same, where that something is waited for. */
+export const returnsBeforeWait = (site: ReturnSite): boolean =>
+  returnsBeforeWork(site) && skippedBy(site).some((range) => waitsBetween(site.fn, ...range) > 0);
 
 /** Whether a function has already waited for something that it did with its arguments. */
 export function hasActed({ fn, node }: ReturnSite): boolean {
