@@ -4,7 +4,7 @@ import { contentsAt, throwText } from "../results/contents.ts";
 import { DOUBTS } from "../results/doubts.ts";
 import { createTracer } from "../results/flow.ts";
 import { mayBeMcpPackage } from "../results/mcp-package.ts";
-import { leadsTo } from "../results/quick-look.ts";
+import { leadsTo, usingHelperOf } from "../results/quick-look.ts";
 import { catchAround, clausesAt, rangeOfSite, returnSitesIn, type ReturnSite } from "../results/return-sites.ts";
 import { contentsOf, quoteOf, textsOf } from "../results/texts.ts";
 import { verdictOn } from "../results/verdict.ts";
@@ -14,7 +14,8 @@ import { fileOf } from "../syntax/tree.ts";
 
 type MessageId = "resource" | "prompt" | "mixed" | "throw";
 
-const mayReturnResource = leadsTo(2, /\bcontents["']? [:,}]/, /\buri\b/);
+const buildsContents = leadsTo(0, /\bcontents["']? [:,}]/, /\buri\b/);
+const usesContentsHelper = usingHelperOf(buildsContents);
 const mayReturnPrompt = leadsTo(0, /[pP]rompt \(|GetPrompt|prompts\/get/);
 
 export const noErrorAsContents: Check<MessageId> = {
@@ -29,7 +30,7 @@ export const noErrorAsContents: Check<MessageId> = {
       "A catch puts its error into this text, which is returned as if it were the data. Throw the error there, and the request ends in a protocol error.",
     throw: "Throw an error with this text.",
   },
-  mayApply: (file) => mayReturnResource(file) || mayReturnPrompt(file),
+  mayApply: (file) => buildsContents(file) || mayReturnPrompt(file) || usesContentsHelper(file),
   run: (file) => returnSitesIn(file).flatMap((site) => checkSite(site) ?? []),
 };
 

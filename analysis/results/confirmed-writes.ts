@@ -1,5 +1,6 @@
 // A write fails, its catch only logs, and the handler goes on to say that it worked.
-import { variableOf } from "../syntax/bindings.ts";
+import { isGlobal, variableOf } from "../syntax/bindings.ts";
+import { rootOf } from "../syntax/calls.ts";
 import { calleeNameOf } from "../syntax/expressions.ts";
 import { ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, type Node } from "../syntax/tree.ts";
@@ -68,6 +69,9 @@ function kindOfWrite({ code }: Attempt): "file" | "removal" | "request" | undefi
 
 /** With a second step, the write may have been made by the time that something fails. */
 function hasOneStep({ code }: Attempt): boolean {
+  const isSeveral = (node: Node): boolean =>
+    /^(?:For|While|DoWhile)/.test(node.type) || (node.type === "CallExpression" && isGlobal(rootOf(node), "Promise"));
+  if (ownNodesOf(code).some(isSeveral)) return false;
   if (code.type !== "BlockStatement") return true;
   const steps = code.body.filter((each) => stepIn(each) ?? ownNodesOf(each).some(({ type }) => type === "AwaitExpression"));
   // Making a folder, or reading what is there, only prepares the write.

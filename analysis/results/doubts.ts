@@ -3,22 +3,20 @@ import { isGlobal, parametersOf, readsOf } from "../syntax/bindings.ts";
 import { calleeNameOf, keyOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { ancestorsOf, type Node } from "../syntax/tree.ts";
-import { isOfItems, isOfLack, isOfSomeFailed, isOfState, isState } from "./conditions.ts";
+import { isOfFailure, isOfItems, isOfLack, isOfSomeFailed, isOfState, isState, type Clause } from "./conditions.ts";
 import type { Reply } from "./replies.ts";
 import { purposeOf, returnSitesOf, type ReturnSite } from "./return-sites.ts";
 import { partsBehind, usesError, usesParameterOf } from "./sources.ts";
 import { HOLE, type Text } from "./texts.ts";
 import {
   FAILURE_KEY,
-  FETCHES_ERRORS,
+  isOtherScript,
   JUDGES,
+  NAMES_FAILURE,
   openingOf,
-  SAYS_LIST_OF_ERRORS,
   SAYS_NOT_ONLY_FAILURE,
   SAYS_NOTHING_MATCHED,
-  SAYS_VERDICT,
   SAYS_WHAT_WAS_TRIED,
-  VALIDATES,
 } from "./vocabulary.ts";
 import { followsEveryWait, hasWaited, waitsBetween } from "./work.ts";
 
@@ -54,8 +52,11 @@ function isVerdict(site: ReturnSite, { words }: Text, isOutright: boolean): bool
   const purpose = purposeOf(site);
   if (!JUDGES.test(purpose)) return false;
   const opening = openingOf(words);
-  if (!isOutright || SAYS_VERDICT.test(opening)) return true;
-  return !!site.caught && VALIDATES.test(purpose) && !SAYS_WHAT_WAS_TRIED.test(opening);
+  if (!isOutright) return true;
+  if (SAYS_WHAT_WAS_TRIED.test(opening)) return false;
+  // "Connection failed:" names what was judged. A bare "Error:" is a verdict only as a validator's exception.
+  const isBare = /^\p{Script=Latin}+\W*[:!]/u.test(opening);
+  return !isBare || (!!site.caught && JUDGES.test(purpose.replace(/status/gi, "")));
 }
 
 /** The catch has asked another source, and sends what that said. */
@@ -78,10 +79,13 @@ function holdsOutput({ node, caught }: ReturnSite): boolean {
 function reportsOnWork(site: ReturnSite, { words }: Text): boolean {
   const clauses = site.guard?.clauses ?? [];
   const isUnderTest = clauses.length > 0;
-  if (isUnderTest && !clauses.some(isOfLack) && FETCHES_ERRORS.test(purposeOf(site))) return true;
+  if (isUnderTest && !clauses.some(isOfLack) && NAMES_FAILURE.test(purposeOf(site)) && !wordsAnError(site.fn)) return true;
   if (clauses.some(isOfState) || isInCaseOfState(site.node)) return true;
   if (!hasWaited(site)) return false;
-  if (clauses.some(isOfSomeFailed) || SAYS_LIST_OF_ERRORS.test(words)) return true;
+  if (clauses.some(isOfSomeFailed)) return true;
+  // Something was found, and in a script with no plural "errors:" reads the same as "error:".
+  const isFound = (clause: Clause): boolean => clause.relation === "truthy" && !isOfFailure(clause);
+  if (isUnderTest && clauses.every(isFound) && words.includes(HOLE) && isOtherScript(words)) return true;
   const listsItems = isUnderTest && clauses.every(isOfItems) && words.includes(HOLE);
   return listsItems || /^\W*\uFFFC ?(?:of|\/) ?\uFFFC/.test(words);
 }

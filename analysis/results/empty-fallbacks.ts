@@ -2,7 +2,7 @@
 import { readsOf, writesOf, type Variable } from "../syntax/bindings.ts";
 import { isLiteral, keyOf, withWrappers } from "../syntax/expressions.ts";
 import { canComplete, enclosingFunctionOf, ownNodesOf } from "../syntax/functions.ts";
-import { ancestorsOf, contains, fileOf, type Node } from "../syntax/tree.ts";
+import { ancestorsOf, contains, type Node } from "../syntax/tree.ts";
 import { isOfFailure } from "./conditions.ts";
 import { looksForFile } from "./doubts.ts";
 import { sourcesAt, type Source } from "./payload.ts";
@@ -22,8 +22,7 @@ export interface EmptyFallback {
 const leadsToEmptyValue = leadsTo(2, /\bcatch\b|\. (?:ok|success|status)\b/, /(?:\breturn|=>|=) (?:\( )?(?:\[ \]|\{ \}|null\b)/);
 
 export function emptyFallbacksAt(site: ReturnSite): EmptyFallback[] {
-  if (!leadsToEmptyValue(fileOf(site.node))) return [];
-  return sourcesAt(site).flatMap((source) => {
+  return sourcesAt(site, leadsToEmptyValue).flatMap((source) => {
     const at = isSentEmpty(source) ? causeOf(source) : undefined;
     return at ? [{ value: source.node, at }] : [];
   });

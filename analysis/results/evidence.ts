@@ -9,6 +9,7 @@ import {
   FAILURE_KEY,
   firstClauseOf,
   HINTS_AT_FAILURE,
+  isOtherScript,
   NAMES_FAILURE,
   openingOf,
   SAYS_FAILED,
@@ -71,7 +72,7 @@ function evidenceInCatch(site: ReturnSite, text: Text, hints: boolean): Evidence
     if (hints)
       return SAYS_REFUSED.test(clause) || (!site.guard && NAMES_FAILURE.test(clause)) ? "refusal" : "wording";
     // Fixed words in a script that the vocabulary does not cover may be an apology or a fallback.
-    return !site.guard && /[^\P{L}\p{Script=Latin}]/u.test(words) ? "wording" : undefined;
+    return !site.guard && isOtherScript(words) ? "wording" : undefined;
   }
   if (HINTS_AT_FAILURE.test(clause) || SAYS_REFUSED.test(clause)) return "refusal";
   // An author who picks out one kind of error and words it as no failure, as in "Up to date: …", expects it.

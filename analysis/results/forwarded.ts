@@ -1,7 +1,6 @@
 // A service returns its errors as data, and the handler sends whatever it is given.
 import { propertyOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf } from "../syntax/functions.ts";
-import { fileOf } from "../syntax/tree.ts";
 import { sourcesAt, type Source } from "./payload.ts";
 import { leadsTo } from "./quick-look.ts";
 import { catchAround, type ReturnSite } from "./return-sites.ts";
@@ -17,8 +16,7 @@ const leadsToErrorsAsData = leadsTo(
 
 /** The failure that a helper gives as its value, if a site sends that as a success without a look at it. */
 export function forwardedBy(site: ReturnSite): Source | undefined {
-  if (!leadsToErrorsAsData(fileOf(site.node))) return undefined;
-  return sourcesAt(site).find(
+  return sourcesAt(site, leadsToErrorsAsData).find(
     (source) =>
       enclosingFunctionOf(source.node) !== site.fn &&
       isFailure(source) &&

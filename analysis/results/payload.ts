@@ -1,6 +1,7 @@
 // What a tool sends as its answer, followed back to where the value was made.
 import { basename } from "node:path";
 import { memoized } from "../maps.ts";
+import type { SourceText } from "../source-file.ts";
 import { isGlobal } from "../syntax/bindings.ts";
 import { keyOf, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, type FunctionNode } from "../syntax/functions.ts";
@@ -23,23 +24,32 @@ export interface Source extends Traced {
   readonly isNested?: boolean;
 }
 
-/** The sources of what a site sends as a success. None in a probe, whose answer may well be a failure. */
-export const sourcesAt = memoized((site: ReturnSite): Source[] => {
-  const isPlain = plainFunctionsOf(fileOf(site.node)).has(site.fn);
-  if (site.caught || !mayCarryData(site, isPlain) || isPerItem(site.fn)) return [];
-  const text = answerAt(site, isPlain);
+/**
+ * The sources of what a site sends as a success. None in a probe, whose answer may well be a failure.
+ * Following them means parsing other files, so `mayHoldFault` first takes a quick look at those.
+ */
+export function sourcesAt(site: ReturnSite, mayHoldFault: (file: SourceText) => boolean): Source[] {
+  return !site.caught && mayCarryData(site) && mayHoldFault(fileOf(site.node)) ? allSourcesAt(site) : [];
+}
+
+const isPlainAt = ({ fn }: ReturnSite): boolean => plainFunctionsOf(fileOf(fn)).has(fn);
+
+const allSourcesAt = memoized((site: ReturnSite): Source[] => {
+  const text = isPerItem(site.fn) ? undefined : answerAt(site, isPlainAt(site));
   return text && !JUDGES.test(purposeOf(site)) ? sourcesOf(text, site.fn) : [];
 });
 
 /** Whether a site puts something that its function waited for into a result. */
-function mayCarryData({ node, fn }: ReturnSite, isPlain: boolean): boolean {
-  if (isPlain) return true;
+const mayCarryData = memoized((site: ReturnSite): boolean => {
+  const { node, fn } = site;
+  if (isPlainAt(site)) return true;
   const inner = unwrap(node);
   if (inner.type === "ObjectExpression" && !propertyOf(inner, "content")) return false;
+  if (!/^(?:(?:Object|Call|Await)Expression|Identifier)$/.test(inner.type)) return false;
   if (waitsBetween(fn, 0, node.end) === 0) return false;
   const built = inner.type === "AwaitExpression" ? inner.argument : inner;
   return partsBehind(built, fn).some(({ type }) => type === "AwaitExpression");
-}
+});
 
 function answerAt({ node }: ReturnSite, isPlain: boolean): Traced | undefined {
   const replies = repliesOf(node, isPlain);

@@ -67,10 +67,13 @@ function using(isHelper: (file: SourceText) => boolean): (file: SourceText) => b
   });
 }
 
-const usesBuilder = using(hasContent);
+/** The same, where the helper may itself only call another. */
+export function usingHelperOf(builds: (file: SourceText) => boolean): (file: SourceText) => boolean {
+  const usesBuilder = using(builds);
+  return using((file) => builds(file) || usesBuilder(file));
+}
 
-/** The helper may itself only call the one that builds the result. */
-const usesResultHelper = using((file) => hasContent(file) || usesBuilder(file));
+const usesResultHelper = usingHelperOf(hasContent);
 
 /** A test of whether a file, or one that it reaches in so many imports, has all of some code. See `codePattern`. */
 export function leadsTo(hops: number, ...patterns: RegExp[]): (file: SourceText) => boolean {

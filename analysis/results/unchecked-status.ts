@@ -15,9 +15,8 @@ const leadsToFetch = leadsTo(3, /\bfetch\b/, /\. (?:json|text) \( \)/);
 
 /** The calls of `fetch` whose body a site sends, with no look at the status or at the body. */
 export function uncheckedFetchesAt(site: ReturnSite): Node[] {
-  if (!leadsToFetch(fileOf(site.node))) return [];
   // Reading deeper into an error's body throws, which is no silent failure.
-  return sourcesAt(site).flatMap((source) => (source.path.length > 1 || isExamined(source) ? [] : fetchesBehind(source)));
+  return sourcesAt(site, leadsToFetch).flatMap((source) => (source.path.length > 1 || isExamined(source) ? [] : fetchesBehind(source)));
 }
 
 function fetchesBehind(source: Source): Node[] {

@@ -79,11 +79,6 @@ export const SAYS_NO_RESULTS = anyOf(
 export const SAYS_NOTHING_MATCHED =
   /^\W*no (?:\w+ ){0,2}(?:\w+[^\Wsu]s|data|matching \w+) (?:were )?(?:found|match)/im;
 
-/** Heads a list of errors, as "3 errors:" and "Recent errors:" do, in a script that has no plural. */
-export const SAYS_LIST_OF_ERRORS = anyOf(
-  `^[^:：\\n]{0,24}(?:[\\d\uFFFC] ?[个個条條项項件개건][の의]? ?|(?:最近|最新|以下|历史|歷史)[的の]?)(?:${EAST_ASIAN})`,
-);
-
 const DONE = "created|saved|updated|deleted|sent|written|stored|added|uploaded|applied|committed";
 
 const SUCCEEDED = `${words("success(?:ful(?:ly)?)?|succeeded|erfolgreich|succès|éxito|sucesso|успешно")}|成功|성공|✅`;
@@ -106,18 +101,7 @@ export const SAYS_NOT_ONLY_FAILURE = anyOf(
 
 /** The name of a tool for which "no" is a result: a validator, a health check or a probe. */
 export const JUDGES =
-  /valid|verif|check|lint|health|ping|probe|status|exist|diagnos|doctor|\btest|test\b|\bis\b|\bcan\b|\bhas\b|compile|audit|assert|policy|allowed/i;
-
-/** Of those, a tool whose verdict usually reaches it as an exception. */
-export const VALIDATES = /validat|verify|\blint|syntax|compile/i;
-
-/** The name of a tool whose data are errors. */
-export const FETCHES_ERRORS =
-  /\b(?:get|list|read|show|last|latest|recent) (?:\w+ )?(?:error|exception)s?\b(?! (?:res|message|text|content|reply))/i;
-
-/** Says that the thing under test failed, and not the test. */
-export const SAYS_VERDICT =
-  /^(?:validation|connection|authentication|auth|configuration)\b|^.{0,8}(?:连接|連線|接続|연결|验证|驗證|検証|校验)/i;
+  /valid|verif|check|lint|syntax|health|ping|probe|status|exist|diagnos|doctor|\btest|test\b|\bis\b|\bcan\b|\bhas\b|compile|audit|assert|policy|allowed/i;
 
 /** Names the step that went wrong, which a verdict or a stored error does not. */
 export const SAYS_WHAT_WAS_TRIED =
@@ -137,3 +121,6 @@ export function firstClauseOf(text: string): string {
   const opening = openingOf(text).replace(/^(?:(?:i'm |i am )?sorry|oops|unfortunately|抱歉)[,.!，]\s*/i, "");
   return opening.split(/[.,;]\s|\s[—–-]\s|[(\n（，。；、]/, 1)[0] ?? "";
 }
+
+/** Whether a text has letters of another script than Latin, in which only the word for "error" is known. */
+export const isOtherScript = (text: string): boolean => /[^\P{L}\p{Script=Latin}]/u.test(text);
