@@ -15,7 +15,14 @@ import { ownNodesOf } from "../syntax/functions.ts";
 import { fileOf, rangeOf, type Node } from "../syntax/tree.ts";
 
 type MessageId =
-  "confirmed" | "likelyConfirmed" | "confirmedElsewhere" | "status" | "statusElsewhere" | "empty" | "emptyElsewhere" | "throw";
+  | "confirmed"
+  | "likelyConfirmed"
+  | "confirmedElsewhere"
+  | "status"
+  | "statusElsewhere"
+  | "empty"
+  | "emptyElsewhere"
+  | "throw";
 
 export const noSwallowedFailure: Check<MessageId> = {
   name: "no-swallowed-failure",
@@ -42,11 +49,22 @@ export const noSwallowedFailure: Check<MessageId> = {
     // Many tools may share one helper, which is one fault.
     const causes = new Map<Node, Finding<MessageId>>();
     for (const site of returnSitesIn(file)) {
-      const found = [...checkWrite(site), ...uncheckedFetchesAt(site).map((call) => checkFetch(site, call)), ...emptyFallbacksAt(site).map((each) => checkFallback(site, each))];
+      const found = [
+        ...checkWrite(site),
+        ...uncheckedFetchesAt(site).map((call) => checkFetch(site, call)),
+        ...emptyFallbacksAt(site).map((each) => checkFallback(site, each)),
+      ];
       for (const [cause, finding] of found) if (!causes.has(cause)) causes.set(cause, finding);
     }
     return [...causes.values()];
   },
+};
+
+/** Why a finding is left to a person. */
+const REASONS = {
+  write: "the write may be optional, a part of it may have been made, or other code may rely on the catch",
+  status: "the body of an error may be just what the caller needs",
+  empty: "an empty answer may be the fallback that you intend",
 };
 
 type Found = readonly [cause: Node, finding: Finding<MessageId>];
@@ -62,12 +80,22 @@ function checkWrite(site: ReturnSite): Found[] {
   if (!write) return [];
   const { handler, statement, isCertain } = write;
   const file = fileOf(statement);
-  const data = { text: quoteOf(write.text), place: placeOf(handler) };
-  if (fileOf(handler) !== file) return [[handler, { range: rangeOf(statement), messageId: "confirmedElsewhere", data }]];
+  const data = { ...quoteOf(write.text), place: placeOf(handler), why: REASONS.write };
+  if (fileOf(handler) !== file)
+    return [[handler, { range: rangeOf(statement), messageId: "confirmedElsewhere", data }]];
   const range = rangeOfHandler(handler);
   const fix = letThrough(handler);
-  const isFixed = fix && isCertain && mayBeMcpPackage(file) && (handler.type === "CatchClause" || usesOnlyConsole(handler));
-  return [[handler, { ...(isFixed ? { range, messageId: "confirmed", fix } : suggesting(range, "likelyConfirmed", fix)), data }]];
+  const isFixed =
+    fix && isCertain && mayBeMcpPackage(file) && (handler.type === "CatchClause" || usesOnlyConsole(handler));
+  return [
+    [
+      handler,
+      {
+        ...(isFixed ? { range, messageId: "confirmed", fix } : suggesting(range, "likelyConfirmed", fix)),
+        data,
+      },
+    ],
+  ];
 }
 
 /** Taking any other callback away could leave its logger unused. */
@@ -78,17 +106,28 @@ const usesOnlyConsole = (callback: Node): boolean =>
   });
 
 function checkFetch(site: ReturnSite, call: Node): Found {
-  if (fileOf(call) === fileOf(site.node)) return [call, suggesting(rangeOf(call), "status", checkStatusOf(call))];
-  return [call, { range: rangeOfSite(site), messageId: "statusElsewhere", data: { place: placeOf(call) } }];
+  const data = { place: placeOf(call), why: REASONS.status };
+  if (fileOf(call) === fileOf(site.node))
+    return [call, { ...suggesting(rangeOf(call), "status", checkStatusOf(call)), data }];
+  return [call, { range: rangeOfSite(site), messageId: "statusElsewhere", data }];
 }
 
 function checkFallback(site: ReturnSite, { at, value }: EmptyFallback): Found {
   const file = fileOf(at);
-  const data = { place: placeOf(at), value: value.type === "ArrayExpression" ? "[]" : value.type === "ObjectExpression" ? "{}" : "null" };
-  if (file !== fileOf(site.node)) return [at, { range: rangeOfSite(site), messageId: "emptyElsewhere", data }];
+  const data = {
+    place: placeOf(at),
+    why: REASONS.empty,
+    value: value.type === "ArrayExpression" ? "[]" : value.type === "ObjectExpression" ? "{}" : "null",
+  };
+  if (file !== fileOf(site.node))
+    return [at, { range: rangeOfSite(site), messageId: "emptyElsewhere", data }];
   const finding =
     at.type === "ReturnStatement"
-      ? suggesting(rangeOf(at), "empty", throwInPlaceOf(at, `new Error(${quoted(file, "The request failed")})`))
+      ? suggesting(
+          rangeOf(at),
+          "empty",
+          throwInPlaceOf(at, `new Error(${quoted(file, "The request failed")})`),
+        )
       : suggesting(rangeOfHandler(at), "empty", letThrough(at));
   return [at, { ...finding, data }];
 }

@@ -24,6 +24,8 @@ type MessageId =
   | "appended"
   | "flag";
 
+const FORWARDED = "the same return also sends the successes";
+
 export const requireIsError: Check<MessageId> = {
   name: "require-is-error",
   description: "Require a failure to be returned with isError",
@@ -60,7 +62,8 @@ function checkSite(file: SourceFile, site: ReturnSite): Finding<MessageId> | und
   if (!found) return checkForwarding(site);
   const { kind, isPlain, fix, text } = found;
   const doubt = found.doubt ?? (mayBeMcpPackage(file) ? undefined : "foreign");
-  const data = { ...(text && { text: quoteOf(text) }), ...(doubt && { why: DOUBTS[doubt] }) };
+  const why = fix || kind === "failure" ? doubt && DOUBTS[doubt] : undefined;
+  const data = { ...quoteOf(text), ...(why && { why }) };
   const finding = { range: rangeOfSite(site), messageId: messageIdOf(kind, isPlain, !!doubt, !!fix), data };
   if (!fix) return finding;
   return doubt ? { ...finding, suggestion: { ...fix, messageId: "flag" } } : { ...finding, fix };
@@ -81,7 +84,6 @@ function messageIdOf(
 function checkForwarding(site: ReturnSite): Finding<MessageId> | undefined {
   const failure = forwardedBy(site);
   if (!failure) return undefined;
-  const [text] = textsOf(failure);
-  const data = { place: placeOf(failure.node), ...(text && { text: quoteOf(text) }) };
+  const data = { place: placeOf(failure.node), ...quoteOf(textsOf(failure)[0]), why: FORWARDED };
   return { range: rangeOfSite(site), messageId: "forwarded", data };
 }

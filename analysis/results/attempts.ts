@@ -34,7 +34,9 @@ export function attemptIn(statement: Node): Attempt | undefined {
   const call = stepIn(statement);
   if (call?.callee.type !== "MemberExpression" || calleeNameOf(call) !== "catch") return undefined;
   const [handler] = call.arguments;
-  return handler && call.parent.type === "AwaitExpression" && onlyLogs(handler) ? { code: call.callee.object, handler } : undefined;
+  return handler && call.parent.type === "AwaitExpression" && onlyLogs(handler)
+    ? { code: call.callee.object, handler }
+    : undefined;
 }
 
 /** The attempt that is all that a called helper does. */
@@ -42,7 +44,11 @@ export function attemptBehind(statement: Node): Attempt | undefined {
   const call = stepIn(statement);
   const helper = call && functionOf(call.callee);
   if (helper?.body.type !== "BlockStatement" || returnedBy(helper).length > 0) return undefined;
-  const [only, ...others] = helper.body.body.filter((each) => each.type === "TryStatement" || !!stepIn(each) || ownNodesOf(each).some(({ type }) => type === "AwaitExpression"));
+  const [only, ...others] = helper.body.body.filter(
+    (each) =>
+      each.type === "TryStatement" ||
+      !!stepIn(each) ||
+      ownNodesOf(each).some(({ type }) => type === "AwaitExpression"),
+  );
   return only && others.length === 0 ? attemptIn(only) : undefined;
 }
-

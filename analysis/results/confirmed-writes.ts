@@ -11,7 +11,6 @@ import { plainFunctionsOf } from "./plain-results.ts";
 import { repliesOf } from "./replies.ts";
 import { isPerItem, type ReturnSite } from "./return-sites.ts";
 import { partsBehind, usesParameterOf, variableIn } from "./sources.ts";
-import { hasComments } from "./swallowed.ts";
 import { textsOf, type Text } from "./texts.ts";
 import { NAMES_FAILURE, openingOf, SAYS_DONE, SAYS_NO_RESULTS } from "./vocabulary.ts";
 import { isAction } from "./work.ts";
@@ -44,49 +43,63 @@ export function confirmedWriteAt(site: ReturnSite): ConfirmedWrite | undefined {
   const { handler } = attempt;
   const isSilent = !ownNodesOf(handler).some(({ type }) => /^(?:Call|Member)Expression$/.test(type));
   if (isSilent && write === "removal") return undefined;
-  // An empty catch, or a comment in it, may say that the author has thought about this.
-  const isOversight = !isSilent && !hasComments(handler) && write !== "removal";
+  // An empty catch is a decision to ignore the error.
+  const isOversight = !isSilent && write !== "removal";
   const isWhole = !!own && statement.type !== "ForOfStatement" && others.length === 0;
   return { handler, statement, text, isCertain: isWhole && isOversight && hasOneStep(attempt) };
 }
 
 function lastStepBefore({ parent: exit }: Node): Node | undefined {
   const block = exit?.type === "ReturnStatement" ? exit.parent : undefined;
-  const siblings = block?.type === "BlockStatement" ? block.body : block?.type === "SwitchCase" ? block.consequent : [];
+  const siblings =
+    block?.type === "BlockStatement" ? block.body : block?.type === "SwitchCase" ? block.consequent : [];
   return siblings.findLast((each) => each.start < (exit?.start ?? 0) && (attemptIn(each) ?? stepIn(each)));
 }
 
-const namesIn = (code: Node): string[] => ownNodesOf(code).filter(isAction).map((call) => calleeNameOf(call) ?? "");
+const namesIn = (code: Node): string[] =>
+  ownNodesOf(code)
+    .filter(isAction)
+    .map((call) => calleeNameOf(call) ?? "");
 
 function kindOfWrite({ code }: Attempt): "file" | "removal" | "request" | undefined {
   const names = namesIn(code);
   if (names.some((name) => FILE_WRITE.test(name))) return "file";
   if (names.every((name) => TIDIES.test(name))) return undefined;
   if (looksForFile(code)) return "removal";
-  const waits = code.type !== "BlockStatement" || ownNodesOf(code).some(({ type }) => type === "AwaitExpression");
+  const waits =
+    code.type !== "BlockStatement" || ownNodesOf(code).some(({ type }) => type === "AwaitExpression");
   return waits ? "request" : undefined;
 }
 
 /** With a second step, the write may have been made by the time that something fails. */
 function hasOneStep({ code }: Attempt): boolean {
   const isSeveral = (node: Node): boolean =>
-    /^(?:For|While|DoWhile)/.test(node.type) || (node.type === "CallExpression" && isGlobal(rootOf(node), "Promise"));
+    /^(?:For|While|DoWhile)/.test(node.type) ||
+    (node.type === "CallExpression" && isGlobal(rootOf(node), "Promise"));
   if (ownNodesOf(code).some(isSeveral)) return false;
   if (code.type !== "BlockStatement") return true;
-  const steps = code.body.filter((each) => stepIn(each) ?? ownNodesOf(each).some(({ type }) => type === "AwaitExpression"));
+  const steps = code.body.filter(
+    (each) => stepIn(each) ?? ownNodesOf(each).some(({ type }) => type === "AwaitExpression"),
+  );
   // Making a folder, or reading what is there, only prepares the write.
-  return steps.slice(0, -1).every((step) => namesIn(step).every((name) => /^(?:mkdir|read|parse|dirname|connect)/.test(name)));
+  return steps
+    .slice(0, -1)
+    .every((step) => namesIn(step).every((name) => /^(?:mkdir|read|parse|dirname|connect)/.test(name)));
 }
 
 /** The text of a reply that says "done", and is the same whether the write worked or not. */
 function confirmationAt({ node, fn }: ReturnSite, statement: Node): Text | undefined {
   const [reply, ...others] = repliesOf(node, plainFunctionsOf(fileOf(fn)).has(fn));
-  const [item] = reply?.flag === "absent" && others.length === 0 && reply.texts.length === 1 ? reply.texts : [];
+  const [item] =
+    reply?.flag === "absent" && others.length === 0 && reply.texts.length === 1 ? reply.texts : [];
   const [text, ...alternatives] = item ? textsOf(item) : [];
   if (!text || alternatives.length > 0 || dependsOn(node, statement, fn)) return undefined;
   const { words, data, holes } = text;
   if (NAMES_FAILURE.test(words) || SAYS_NO_RESULTS.test(openingOf(words))) return undefined;
-  if (data) return data.get("success") === "true" || data.get("ok") === "true" || SAYS_DONE.test(words) ? text : undefined;
+  if (data)
+    return data.get("success") === "true" || data.get("ok") === "true" || SAYS_DONE.test(words)
+      ? text
+      : undefined;
   // A few fixed words can only be an acknowledgement, in any language.
   const isBare = holes.length === 0 && /^.{1,60}$/.test(words) && usesParameterOf(fn, statement);
   return isBare || SAYS_DONE.test(words) ? text : undefined;
@@ -94,7 +107,9 @@ function confirmationAt({ node, fn }: ReturnSite, statement: Node): Text | undef
 
 /** Whether a reply may tell what became of a statement: it reads something that is set there. */
 function dependsOn(reply: Node, statement: Node, fn: FunctionNode): boolean {
-  const changed = ownNodesOf(statement).flatMap((node) => changedBy(node) ?? []).map(variableOf);
+  const changed = ownNodesOf(statement)
+    .flatMap((node) => changedBy(node) ?? [])
+    .map(variableOf);
   return partsBehind(reply, fn).some((part) => {
     const variable = variableIn(part);
     return !!variable && changed.includes(variable);

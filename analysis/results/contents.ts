@@ -10,7 +10,7 @@ import { createTracer, traced, type Traced } from "./flow.ts";
 import type { Reply } from "./replies.ts";
 import type { ReturnSite } from "./return-sites.ts";
 import { variableIn } from "./sources.ts";
-import { throwInPlaceOf } from "./swallowed.ts";
+import { commentsIn, throwInPlaceOf } from "./swallowed.ts";
 import { contentsOf } from "./texts.ts";
 
 export interface Contents {
@@ -22,8 +22,10 @@ export interface Contents {
 /** The one text that a site returns as a resource's contents, or as a prompt's message. */
 export function contentsAt({ node, fn }: ReturnSite): Contents | undefined {
   const tracer = createTracer("project");
-  const only = (origins: readonly Traced[]): Traced | undefined => (origins.length === 1 ? origins[0] : undefined);
-  const at = (object: Traced | undefined, key: string): Traced | undefined => object && only(tracer.originsOfProperty(object, key));
+  const only = (origins: readonly Traced[]): Traced | undefined =>
+    origins.length === 1 ? origins[0] : undefined;
+  const at = (object: Traced | undefined, key: string): Traced | undefined =>
+    object && only(tracer.originsOfProperty(object, key));
   const itemIn = (list: Traced | undefined): Traced | undefined => {
     const [item, ...others] = list?.node.type === "ArrayExpression" ? list.node.elements : [];
     return list && item && others.length === 0 ? only(tracer.originsOf({ ...list, node: item })) : undefined;
@@ -35,10 +37,17 @@ export function contentsAt({ node, fn }: ReturnSite): Contents | undefined {
   const resource = itemIn(at(origin, "contents"));
   // A chat request has `messages` too.
   const item = resource ?? (servesPrompt(fn) ? at(itemIn(at(origin, "messages")), "content") : undefined);
-  if (!origin || item?.node.type !== "ObjectExpression" || (resource && !propertyOf(item.node, "uri"))) return undefined;
+  if (!origin || item?.node.type !== "ObjectExpression" || (resource && !propertyOf(item.node, "uri")))
+    return undefined;
   const value = propertyOf(item.node, "text")?.value;
   const text = value && { ...item, node: value };
-  return text && { of: resource ? "resource" : "prompt", text, reply: { origin, form: "result", flag: "absent", texts: [text] } };
+  return (
+    text && {
+      of: resource ? "resource" : "prompt",
+      text,
+      reply: { origin, form: "result", flag: "absent", texts: [text] },
+    }
+  );
 }
 
 function servesPrompt(fn: FunctionNode): boolean {
@@ -47,7 +56,10 @@ function servesPrompt(fn: FunctionNode): boolean {
     if (call?.type !== "CallExpression") return false;
     const [first] = call.arguments;
     const request = first && (stringOf(first) ?? lastNameOf(unwrap(first)));
-    return /^(?:prompt|registerPrompt)$/.test(calleeNameOf(call) ?? "") || /^(?:prompts\/get|GetPromptRequestSchema)$/.test(request ?? "");
+    return (
+      /^(?:prompt|registerPrompt)$/.test(calleeNameOf(call) ?? "") ||
+      /^(?:prompts\/get|GetPromptRequestSchema)$/.test(request ?? "")
+    );
   });
 }
 
@@ -59,9 +71,13 @@ export function throwText(site: ReturnSite, { text }: Contents): { fix: Fix; isC
   const name = site.caught?.error;
   const error = name && variableAt(statement, name.name) === variableOf(name) ? name.name : undefined;
   if (!kept) return error ? { fix: throwInPlaceOf(statement, error), isClean: false } : undefined;
-  const thrown = `new Error(${message})`;
+  const file = fileOf(statement);
+  const thrown = `new Error(${commentsIn(file, [statement.start, kept.start])}${message}${commentsIn(file, [kept.end, statement.end])})`;
   const fix: Fix = error
-    ? { ...throwInPlaceOf(statement, `${runtimeName(fileOf(statement), "failure")}(${error}, ${thrown})`), imports: ["failure"] }
+    ? {
+        ...throwInPlaceOf(statement, `${runtimeName(file, "failure")}(${error}, ${thrown})`),
+        imports: ["failure"],
+      }
     : throwInPlaceOf(statement, thrown);
   return { fix, isClean: losesNothing(statement, kept) };
 }
@@ -77,13 +93,15 @@ function messageIn({ node }: ReturnSite, text: Traced): [Node, string] | undefin
   return [kept, /^(?:Template)?Literal$/.test(kept.type) ? textOf(kept) : `String(${textOf(kept)})`];
 }
 
-/** Whether the code around the text can go, with no comment lost and no variable left unused. */
+/** Whether the code around the text can go, with no variable left unused. */
 function losesNothing(statement: Node, kept: Node): boolean {
-  const isDropped = (part: { start: number; end: number }): boolean =>
-    part.start >= statement.start && part.end <= statement.end && (part.end <= kept.start || part.start >= kept.end);
+  const isDropped = (part: Node): boolean =>
+    part.start >= statement.start &&
+    part.end <= statement.end &&
+    (part.end <= kept.start || part.start >= kept.end);
   const isOrphaned = (node: Node): boolean => {
     const variable = isDropped(node) && variableIn(node);
     return !!variable && readsOf(variable).every(isDropped);
   };
-  return !fileOf(statement).comments.some(isDropped) && !ownNodesOf(statement).some(isOrphaned);
+  return !ownNodesOf(statement).some(isOrphaned);
 }

@@ -3,7 +3,15 @@ import { isGlobal, parametersOf, readsOf } from "../syntax/bindings.ts";
 import { calleeNameOf, keyOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { ancestorsOf, type Node } from "../syntax/tree.ts";
-import { isOfFailure, isOfItems, isOfLack, isOfSomeFailed, isOfState, isState, type Clause } from "./conditions.ts";
+import {
+  isOfFailure,
+  isOfItems,
+  isOfLack,
+  isOfSomeFailed,
+  isOfState,
+  isState,
+  type Clause,
+} from "./conditions.ts";
 import type { Reply } from "./replies.ts";
 import { purposeOf, returnSitesOf, type ReturnSite } from "./return-sites.ts";
 import { partsBehind, usesError, usesParameterOf } from "./sources.ts";
@@ -79,7 +87,8 @@ function holdsOutput({ node, caught }: ReturnSite): boolean {
 function reportsOnWork(site: ReturnSite, { words }: Text): boolean {
   const clauses = site.guard?.clauses ?? [];
   const isUnderTest = clauses.length > 0;
-  if (isUnderTest && !clauses.some(isOfLack) && NAMES_FAILURE.test(purposeOf(site)) && !wordsAnError(site.fn)) return true;
+  if (isUnderTest && !clauses.some(isOfLack) && NAMES_FAILURE.test(purposeOf(site)) && !wordsAnError(site.fn))
+    return true;
   if (clauses.some(isOfState) || isInCaseOfState(site.node)) return true;
   if (!hasWaited(site)) return false;
   if (clauses.some(isOfSomeFailed)) return true;

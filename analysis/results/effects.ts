@@ -24,7 +24,8 @@ export function changedBy(node: Node): Node | undefined {
 
 /** The calls and changes that a tool makes on its way to a site, outside one statement. */
 export function otherEffectsOf({ node, fn }: ReturnSite, statement: Node): Node[] {
-  const isTool = (around: Node): boolean => around === fn.body || around.type === "SwitchCase" || isChosenByName(around);
+  const isTool = (around: Node): boolean =>
+    around === fn.body || around.type === "SwitchCase" || isChosenByName(around);
   const tool = [...ancestorsOf(node)].find(isTool) ?? fn.body;
   return effectsIn(tool).filter((effect) => effect.end <= node.end && !contains(statement, effect));
 }
@@ -41,7 +42,8 @@ const isInReply = (node: Node): boolean =>
 
 /** Parsing, paths and new ids. */
 function onlyComputes(call: NodeOf<"CallExpression">): boolean {
-  if (/^(?:parse|safeParse|randomUUID)$/.test(calleeNameOf(call) ?? "") || isGlobal(rootOf(call), "Buffer")) return true;
+  if (/^(?:parse|safeParse|randomUUID)$/.test(calleeNameOf(call) ?? "") || isGlobal(rootOf(call), "Buffer"))
+    return true;
   return /^(?:node:)?(?:path|crypto|os|uuid|nanoid)$/.test(importedFrom(call) ?? "");
 }
 

@@ -19,7 +19,11 @@ export interface EmptyFallback {
   readonly at: Node;
 }
 
-const leadsToEmptyValue = leadsTo(2, /\bcatch\b|\. (?:ok|success|status)\b/, /(?:\breturn|=>|=) (?:\( )?(?:\[ \]|\{ \}|null\b)/);
+const leadsToEmptyValue = leadsTo(
+  2,
+  /\bcatch\b|\. (?:ok|success|status)\b/,
+  /(?:\breturn|=>|=) (?:\( )?(?:\[ \]|\{ \}|null\b)/,
+);
 
 export function emptyFallbacksAt(site: ReturnSite): EmptyFallback[] {
   return sourcesAt(site, leadsToEmptyValue).flatMap((source) => {
@@ -42,7 +46,8 @@ function causeOf({ node, heldBy }: Source): Node | undefined {
   // A catch that picks out one error, such as a 404, knows that it means "none".
   if (caught) return isUnconditional(node, caught) && hidesRequest(caught) ? caught : undefined;
   const exit = site?.node.parent;
-  if (site?.guard && exit?.type === "ReturnStatement") return site.guard.clauses.every(isOfFailure) && isOnlyExit(site) ? exit : undefined;
+  if (site?.guard && exit?.type === "ReturnStatement")
+    return site.guard.clauses.every(isOfFailure) && isOnlyExit(site) ? exit : undefined;
   const holder = withWrappers(node).parent?.type === "VariableDeclarator" ? heldBy.at(-1) : undefined;
   const attempt = holder ? attemptThatFills(holder) : exit && attemptBefore(exit);
   const handler = attempt?.type === "TryStatement" ? attempt.handler : undefined;
@@ -54,7 +59,9 @@ const isOnlyExit = ({ guard }: ReturnSite): boolean =>
 
 function isUnconditional(value: Node, handler: Node): boolean {
   return !ownNodesOf(handler).some(
-    (node) => node.type === "ThrowStatement" || (/^(?:If|Switch)Statement$|^Conditional/.test(node.type) && contains(node, value)),
+    (node) =>
+      node.type === "ThrowStatement" ||
+      (/^(?:If|Switch)Statement$|^Conditional/.test(node.type) && contains(node, value)),
   );
 }
 
@@ -62,7 +69,9 @@ function isUnconditional(value: Node, handler: Node): boolean {
 function hidesRequest(handler: Node): boolean {
   const attempt = handler.parent;
   if (attempt?.type !== "TryStatement") return !!attempt && !looksForFile(attempt) && !readsBody(attempt);
-  return ownNodesOf(attempt.block).some(({ type }) => type === "AwaitExpression") && !looksForFile(attempt.block);
+  return (
+    ownNodesOf(attempt.block).some(({ type }) => type === "AwaitExpression") && !looksForFile(attempt.block)
+  );
 }
 
 /** `response.json().catch(() => ({}))` allows for an empty body. */
@@ -81,7 +90,8 @@ function attemptThatFills(variable: Variable): Node | undefined {
   // What is pushed must be what was waited for. Otherwise the wait is a filter, which skips an item on purpose.
   const [attempt] = attempts;
   const isFetched = ({ parent }: Node): boolean =>
-    !!attempt && partsBehind(parent?.parent ?? attempt, attempt).some(({ type }) => type === "AwaitExpression");
+    !!attempt &&
+    partsBehind(parent?.parent ?? attempt, attempt).some(({ type }) => type === "AwaitExpression");
   return new Set(attempts).size === 1 && pushes.every(isFetched) ? attempt : undefined;
 }
 

@@ -75,7 +75,10 @@ export function createTracer(reach: Reach): Tracer {
       }
       case "LogicalExpression":
         if (node.operator === "&&") return next(node.right);
-        return [...next(node.left).filter((left) => reach !== "promises" || !isNullish(left.node)), ...next(node.right)];
+        return [
+          ...next(node.left).filter((left) => reach !== "promises" || !isNullish(left.node)),
+          ...next(node.right),
+        ];
       case "Identifier":
         return originsOfVariable(here, node);
       case "MemberExpression": {

@@ -43,7 +43,8 @@ export function refusalAt(site: ReturnSite, text: Text): Doubt | undefined {
   return isRefused ? "missing" : undefined;
 }
 
-const isIdentifying = (argument: Node): boolean => /(?:id|key|name|slug|path)$/i.test(lastNameOf(argument) ?? "");
+const isIdentifying = (argument: Node): boolean =>
+  /(?:id|key|name|slug|path)$/i.test(lastNameOf(argument) ?? "");
 
 /** A sentence or two that the author wrote, as opposed to data or a page of help. */
 const isMessage = ({ words }: Text): boolean =>
@@ -55,7 +56,8 @@ const isAwaited = (node: Node, fn: FunctionNode): boolean =>
 /** Whether a clause is about what a call gave, and not about an argument or the server's own state. */
 function isLookedUp(clause: Clause, { fn }: ReturnSite): boolean {
   const { subject } = clause;
-  const isPutTogether = ({ node }: Traced): boolean => node.type === "BinaryExpression" && node.operator === "+";
+  const isPutTogether = ({ node }: Traced): boolean =>
+    node.type === "BinaryExpression" && node.operator === "+";
   if (createTracer("file").originsOf(traced(subject)).every(isPutTogether)) return false;
   if (isAwaited(subject, fn)) return true;
   const isLookup = (part: Node): boolean =>

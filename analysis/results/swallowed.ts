@@ -2,6 +2,7 @@
 import type * as Ast from "yuku";
 import type { Fix, Range } from "../check.ts";
 import { insertAt, ownEndOf, styleOf } from "../edits/layout.ts";
+import type { SourceFile } from "../source-file.ts";
 import { endInRethrow } from "../startup/fatal-edits.ts";
 import { isLogging } from "../startup/harmless.ts";
 import { unwrap } from "../syntax/expressions.ts";
@@ -27,8 +28,13 @@ function isLogCall(expression: Node): boolean {
   return node.type === "CallExpression" && isLogging(node.callee);
 }
 
-export function hasComments(node: Node, [start, end]: Range = [node.start, node.end]): boolean {
-  return fileOf(node).comments.some((comment) => comment.start >= start && comment.end <= end);
+/** The comments in a stretch of code that an edit removes, as text that can stand between any two tokens. */
+export function commentsIn(file: SourceFile, [start, end]: Range): string {
+  return file.comments
+    .filter((comment) => comment.start >= start && comment.end <= end)
+    .map((comment) => file.text.slice(comment.start, comment.end))
+    .map((text) => ` ${text}${text.startsWith("//") ? styleOf(file).newline : " "}`)
+    .join("");
 }
 
 /** The word `catch`, for a finding to point at. A callback stands for itself. */
@@ -46,16 +52,22 @@ export function letThrough(handler: Node): Fix | undefined {
   }
   const call = handler.parent;
   if (call?.type !== "CallExpression" || call.callee.type !== "MemberExpression") return undefined;
-  const { object, property } = call.callee;
-  const between = fileOf(call).text.slice(object.end, property.start);
-  if (call.arguments[0] !== handler || between.trim() !== ".") return undefined;
-  return { edits: [{ range: [object.end, call.end], text: "" }], imports: [] };
+  const { object } = call.callee;
+  // An expression in parentheses ends before they close.
+  if (call.arguments[0] !== handler || object.start !== call.start) return undefined;
+  const range: Range = [object.end, call.end];
+  return { edits: [{ range, text: commentsIn(fileOf(call), range) }], imports: [] };
 }
 
 function throwInstead({ param, start, body }: Ast.CatchClause, last: Node): Fix | undefined {
   if (param && param.type !== "Identifier") return undefined;
   const name = param?.name ?? "error";
-  if (!param && ownNodesOf(body).some((node) => node.type === "Identifier" && node.name === name && node.parent.type !== "MemberExpression"))
+  if (
+    !param &&
+    ownNodesOf(body).some(
+      (node) => node.type === "Identifier" && node.name === name && node.parent.type !== "MemberExpression",
+    )
+  )
     return undefined;
   const declaration = param ? [] : [insertAt(start + "catch".length, ` (${name})`)];
   return { edits: [...declaration, ...throwInPlaceOf(last, name).edits], imports: [] };

@@ -30,10 +30,11 @@ export function textsOf(text: Traced): Text[] {
   );
 }
 
-/** A text as a message quotes it. */
-export function quoteOf({ words, data }: Text): string {
+/** A text as a finding quotes it. One with no words of its own is left out, as its code says more. */
+export function quoteOf(text: Text | undefined): { text?: string } {
+  const { words = "", data } = text ?? {};
   const whole = data ? `{ ${Array.from(data, ([key, value]) => `${key}: ${value}`).join(", ")} }` : words;
-  return whole.replaceAll(HOLE, "…").replace(/\s+/g, " ").trim();
+  return /\p{L}/u.test(whole) ? { text: whole.replaceAll(HOLE, "…").replace(/\s+/g, " ").trim() } : {};
 }
 
 /** The expressions that a text comes from, looking through `JSON.stringify`. */

@@ -16,13 +16,19 @@ const leadsToFetch = leadsTo(3, /\bfetch\b/, /\. (?:json|text) \( \)/);
 /** The calls of `fetch` whose body a site sends, with no look at the status or at the body. */
 export function uncheckedFetchesAt(site: ReturnSite): Node[] {
   // Reading deeper into an error's body throws, which is no silent failure.
-  return sourcesAt(site, leadsToFetch).flatMap((source) => (source.path.length > 1 || isExamined(source) ? [] : fetchesBehind(source)));
+  return sourcesAt(site, leadsToFetch).flatMap((source) =>
+    source.path.length > 1 || isExamined(source) ? [] : fetchesBehind(source),
+  );
 }
 
 function fetchesBehind(source: Source): Node[] {
   const { node } = source;
   if (node.type !== "CallExpression" || node.callee.type !== "MemberExpression") return [];
-  if (!/^(?:json|text)$/.test(keyOf(node.callee) ?? "") || /^(?:map|flatMap|filter|join)$/.test(source.path[0] ?? "")) return [];
+  if (
+    !/^(?:json|text)$/.test(keyOf(node.callee) ?? "") ||
+    /^(?:map|flatMap|filter|join)$/.test(source.path[0] ?? "")
+  )
+    return [];
   return createTracer("promises")
     .originsOf({ ...source, node: node.callee.object, heldBy: [] })
     .filter((response) => isFetch(response.node) && response.heldBy.every(isOnlyRead))
@@ -31,7 +37,8 @@ function fetchesBehind(source: Source): Node[] {
 
 const isFetch = (node: Node): boolean =>
   node.type === "CallExpression" &&
-  (isGlobal(node.callee, "fetch") || isExternal(node.callee, /^(?:node-fetch|cross-fetch|undici)$/, /^(?:fetch)?$/));
+  (isGlobal(node.callee, "fetch") ||
+    isExternal(node.callee, /^(?:node-fetch|cross-fetch|undici)$/, /^(?:fetch)?$/));
 
 /** Whether a response is only asked for its body and headers, or else only handed on to where that is done. */
 function isOnlyRead(response: Variable): boolean {

@@ -101,7 +101,7 @@ export const SAYS_NOT_ONLY_FAILURE = anyOf(
 
 /** The name of a tool for which "no" is a result: a validator, a health check or a probe. */
 export const JUDGES =
-  /valid|verif|check|lint|syntax|health|ping|probe|status|exist|diagnos|doctor|\btest|test\b|\bis\b|\bcan\b|\bhas\b|compile|audit|assert|policy|allowed/i;
+  /valid|verif|check(?!out)|lint|syntax|health|\bping|probe|status|exist|diagnos|doctor|\btest|(?<!la)test\b|\bis\b|\bcan\b|\bhas\b|compile|audit|assert|policy|allowed/i;
 
 /** Names the step that went wrong, which a verdict or a stored error does not. */
 export const SAYS_WHAT_WAS_TRIED =

@@ -40,6 +40,14 @@ const HELPERS = {
   "barrel.js": `export * from "./class.js";`,
   "outer.js": `import { Say } from "./class.js"; export function refuse(why) { return Say.no(why); }`,
   "store.js": catching("export { run };", "{ success: false, error: e.message }"),
+  "contents.js": `export const page = (uri, text) => ({ contents: [{ uri, text }] });`,
+  "api.js": `export const get = async (url) => (await fetch(url)).text();`,
+  "list.js": catching("export { run };", "[]"),
+  "by-contents.js": catching(`import { page } from "./contents.js";`, "page(at, e.message)"),
+  "by-fetch.js": `import { get } from "./api.js";
+export async function tool(url) { const text = await get(url); return ${RESULT}; }`,
+  "by-fallback.js": `import { run } from "./list.js";
+export async function tool() { const text = JSON.stringify(await run()); return ${RESULT}; }`,
   "by-class.js": catching(`import { Say } from "./class.js";`, "Say.no(e.message)"),
   "by-barrel.js": catching(`import { Say } from "./barrel.js";`, "Say.no(e.message)"),
   "by-object.cjs": catching(`const say = require("./object.cjs");`, "say.no(e.message)"),

@@ -26,7 +26,6 @@ describe("a write that is confirmed", () => {
 
   test.each([
     `try { await db.insert(note); } catch {} return say("Saved");`,
-    `try { await db.insert(note); } catch (e) { /* best effort */ console.error(e); } return say("Saved");`,
     `${logged("await db.insert(note); await notify(note);")} return say("Saved");`,
     `${logged("await Promise.all([db.insert(note), notify(note)]);")} return say("Saved");`,
     `${logged("for (const each of note) await db.insert(each);")} return say("Saved");`,
@@ -59,12 +58,19 @@ describe("a write that is confirmed", () => {
     );
   });
 
+  test("comments in a callback that is taken away stay", () => {
+    const code = tool(`await go(note).catch((e) => /* loud */ console.error(e)); return say("OK");`);
+    expect(run(code).output).toContain("await go(note) /* loud */ ; return");
+  });
+
   test("a helper's catch is never fixed, as other callers may rely on it", () => {
     const helper = `async function save() { ${logged("await writeFile(file, JSON.stringify(notes));")} }\n`;
     const caller = tool(`notes.push(note); await save(); return say("Saved");`);
     expect(run(helper + caller).findings).toEqual(["1 likelyConfirmed suggestion"]);
     const files = { "disk.ts": `export ${helper}` };
-    expect(run(`import { save } from "./disk.js";\n${caller}`, { files }).findings).toEqual(["3 confirmedElsewhere"]);
+    expect(run(`import { save } from "./disk.js";\n${caller}`, { files }).findings).toEqual([
+      "3 confirmedElsewhere",
+    ]);
   });
 });
 
@@ -97,7 +103,9 @@ describe("a body that is sent with no look at the status", () => {
   ])("is not found in: %s", (body) => expect(outcomeOf(tool(body))).toBe("nothing"));
 
   test("a shared helper in another file is reported once", () => {
-    const files = { "api.ts": "export async function get(url) { const r = await fetch(url); return r.json(); }" };
+    const files = {
+      "api.ts": "export async function get(url) { const r = await fetch(url); return r.json(); }",
+    };
     const body = "return say(JSON.stringify(await get(note)));";
     const code = `import { get } from "./api.js";\n${tool(body)}\nserver.tool("b", async ({ note }) => { ${body} });`;
     expect(run(code, { files }).findings).toEqual(["3 statusElsewhere"]);
@@ -106,7 +114,8 @@ describe("a body that is sent with no look at the status", () => {
 
 describe("a failure that becomes an empty answer", () => {
   const SEND = "return say(JSON.stringify(await list()));";
-  const code = (helper, body = SEND, name = undefined) => `async function list() { ${helper} }\n${tool(body, name)}`;
+  const code = (helper, body = SEND, name = undefined) =>
+    `async function list() { ${helper} }\n${tool(body, name)}`;
   const caught = (reaction) => `try { return await db.all(); } catch (e) { ${reaction} }`;
 
   test.each([
@@ -133,11 +142,18 @@ describe("a failure that becomes an empty answer", () => {
     [caught("if (e.status === 404) return []; throw e;"), SEND],
     ["try { return JSON.parse(await readFile(file)); } catch { return []; }", SEND],
     ["const r = await ask(); return r.rows ?? [];", SEND],
-    [caught("return null;"), `const row = await list(); if (!row) throw new Error("no"); return say(JSON.stringify(row));`],
+    [
+      caught("return null;"),
+      `const row = await list(); if (!row) throw new Error("no"); return say(JSON.stringify(row));`,
+    ],
     [caught("return null;"), "return say(JSON.stringify((await list()) ?? (await mirror())));"],
     [caught("return [];"), "return say(JSON.stringify({ page: await read(), related: await list() }));"],
-    ["const all = []; for (const each of names) { try { await allow(each); all.push(each); } catch { continue; } } return all;", SEND],
+    [
+      "const all = []; for (const each of names) { try { await allow(each); all.push(each); } catch { continue; } } return all;",
+      SEND,
+    ],
   ])("is not found in: %s %s", (helper, body) => expect(outcomeOf(code(helper, body))).toBe("nothing"));
 
-  test("is a probe's answer", () => expect(outcomeOf(code(caught("return null;"), SEND, "ping"))).toBe("nothing"));
+  test("is a probe's answer", () =>
+    expect(outcomeOf(code(caught("return null;"), SEND, "ping"))).toBe("nothing"));
 });

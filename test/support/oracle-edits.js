@@ -36,7 +36,10 @@ export function knownEdits(program, same, old) {
     ConditionalExpression: ({ consequent, alternate }) =>
       consequent.value === 404 && alternate.value === 400 ? [alternate] : [],
     NumericLiteral: ({ value }, original) => (value === 404 && original.value === 400 ? [original] : []),
-    CallExpression(node) {
+    CallExpression(node, original) {
+      // A `.catch(…)` that only logged is taken away.
+      if (original?.callee?.property?.name === "catch" && same(original.callee.object, node))
+        return [original];
       if (isErrorListener(node) || forgetsRejection(node)) return [node.callee.object];
       const made = node.callee.name === FACTORY && factoryIn(program.body)?.body.body.at(-1).argument;
       return made ? [made] : [];
@@ -61,11 +64,17 @@ export function knownEdits(program, same, old) {
       ];
     },
     ReturnStatement: (node) => (calls(node.argument, "fatal") ? [{ ...node, argument: null }] : []),
-    // A rethrow in place of `fatal`, which would skip the `finally` block.
+    // A resource's or a prompt's failure is thrown with the text that it was returned with.
+    ThrowStatement({ argument }, original) {
+      const [text] = (calls(argument, "failure") ? argument.arguments[1] : argument).arguments ?? [];
+      const kept = /^(?:JSON\.stringify|String)$/.test(dotted(text?.callee)) ? text.arguments[0] : text;
+      return kept && original?.type === "ReturnStatement" && holds(original, kept) ? [original] : [];
+    },
+    // A rethrow after a failed write, or in place of `fatal`, which would skip a `finally` block.
     TryStatement(node) {
       const { param, body } = node.handler ?? {};
       const last = body?.body.at(-1);
-      if (!node.finalizer || last?.type !== "ThrowStatement" || last.argument.name !== param?.name) return [];
+      if (last?.type !== "ThrowStatement" || last.argument.name !== param?.name) return [];
       const handler = { ...node.handler, body: { ...body, body: body.body.slice(0, -1) } };
       return [param, null].map((each) => ({ ...node, handler: { ...handler, param: each } }));
     },
@@ -85,6 +94,8 @@ export function knownEdits(program, same, old) {
         ? [{ ...node, declaration: { ...handlerIn(node.declaration), type: "FunctionDeclaration" } }]
         : [],
   };
+
+  const holds = (node, part) => same(node, part) || childrenOf(node).some((child) => holds(child, part));
 
   /** Whether some code hands this error to `fatal`. */
   const isFatalFor = (error, node) =>
