@@ -59,7 +59,7 @@ const HANDLER_RULES: Record<string, OptionRule> = {
   logArgs: oneOf("shapes", "raw"),
 };
 
-export const SERVER_RULES: Record<string, OptionRule> = {
+const SERVER_RULES: Record<string, OptionRule> = {
   ...HANDLER_RULES,
   tools: ["an object of options by tool name", isObject],
   redact: [
@@ -72,6 +72,12 @@ export const SERVER_RULES: Record<string, OptionRule> = {
       typeof (isObject(value) ? value["info"] && value["warn"] && value["error"] : value) === "function",
   ],
 };
+
+export function checkServerOptions(options: HardenServerOptions | undefined): void {
+  checkOptions(options, SERVER_RULES);
+  for (const [name, own] of Object.entries(options?.tools ?? {}))
+    checkOptions(own, HANDLER_RULES, `tools.${name}.`);
+}
 
 /** A mistyped option would silently leave a tool without the protection that its author asked for. */
 export function checkOptions(options: unknown, rules = HANDLER_RULES, prefix = ""): void {

@@ -59,10 +59,12 @@ function defaultLogFile(): string {
 /** Returns false if the sink threw. */
 function writeToSink(sink: LogSink, line: string): boolean {
   try {
-    const event = JSON.parse(line) as LogEvent;
     // A logger adds its own time and level.
-    const { time: _, level, ...rest } = event;
-    const result = typeof sink === "function" ? sink(event) : sink[level === "fatal" ? "error" : level](rest);
+    const { time, level, ...rest } = JSON.parse(line) as LogEvent;
+    const result =
+      typeof sink === "function"
+        ? sink({ time, level, ...rest })
+        : sink[level === "fatal" ? "error" : level](rest);
     if (dig(result, "then")) Promise.resolve(result).catch(() => safely(() => writeLine(line)));
     return true;
   } catch {

@@ -53,11 +53,13 @@ function composeReply(call: Call, diagnosis: Diagnosis, settled: Settled | undef
 /** Frameworks also take a string, one block, or plain data. */
 function asResult(value: unknown): Fields {
   if (!isObject(value)) return { content: value ? [textBlock(String(value))] : [] };
-  const { content, structuredContent, isError: _, ...rest } = value;
+  const { content, structuredContent } = value;
   if (typeof content === "string") return { ...value, content: [textBlock(content)] };
   if (content !== undefined || structuredContent !== undefined) return value;
   if ((value["text"] ?? value["data"]) && !isMalformedBlock(value)) return { content: [value] };
-  return Object.keys(rest).length > 0 ? { ...rest, content: [textBlock(JSON.stringify(value))] } : {};
+  return Object.keys(value).some((key) => key !== "isError")
+    ? { ...value, content: [textBlock(JSON.stringify(value))] }
+    : {};
 }
 
 function wordsOfError(call: Call, { kind, shown }: Diagnosis, settled: Settled | undefined): string[] {

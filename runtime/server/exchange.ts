@@ -102,11 +102,9 @@ function answerEarly(tap: Tap, request: RpcMessage, extra: unknown, reply: Failu
 function lookUpTool(tap: Tap, { call, request }: Exchange, extra: unknown): Promise<void> | undefined {
   const define = (): undefined => void (call.definition = tap.catalog.tools.get(call.tool));
   if (tap.catalog.tools.has(call.tool)) return define();
-  const {
-    progressToken: _token,
-    "io.modelcontextprotocol/related-task": _task,
-    ..._meta
-  } = request.params?._meta ?? {};
+  const _meta = { ...request.params?._meta };
+  delete _meta["progressToken"];
+  delete _meta["io.modelcontextprotocol/related-task"];
   const listPage = (cursor: string | undefined): Promise<unknown> => {
     const params = cursor === undefined ? { _meta } : { _meta, cursor };
     return tap.listTools(

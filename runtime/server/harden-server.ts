@@ -1,5 +1,5 @@
 import type { ServerSettings } from "../call/call.ts";
-import { checkOptions, SERVER_RULES, type HardenServerOptions } from "../call/options.ts";
+import { checkServerOptions, type HardenServerOptions } from "../call/options.ts";
 import { textAt } from "../fields.ts";
 import { guarded } from "../log/stderr.ts";
 import { watchProcess } from "../process/uncaught.ts";
@@ -23,9 +23,7 @@ const tappedTransports = shared("transports", () => new WeakSet<object>());
  * never reach a handler, explains invalid arguments, and answers in place of a reply that cannot be sent.
  */
 export function hardenServer<Server extends object>(server: Server, options?: HardenServerOptions): Server {
-  checkOptions(options, SERVER_RULES);
-  for (const [name, own] of Object.entries(options?.tools ?? {}))
-    checkOptions(own, undefined, `tools.${name}.`);
+  checkServerOptions(options);
   watchProcess();
   watchRequests();
 
