@@ -50,7 +50,7 @@ const importersFrom = memoized((entry: SourceText) => {
 });
 
 /** The entry points that lead to a file from elsewhere. */
-export const entriesOf = memoized((file: SourceText): SourceText[] =>
+const entriesOf = memoized((file: SourceText): SourceText[] =>
   [...new Set([...entriesAbove(file), ...entriesInManifest(file)])].filter(
     (entry) => entry.path !== file.path && importersFrom(entry).has(file.path),
   ),

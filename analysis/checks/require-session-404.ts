@@ -1,5 +1,6 @@
 import type { Check, Finding } from "../check.ts";
 import { conditionsOf, idLookedUpBy, type Request } from "../http/session-requests.ts";
+import { importsOf } from "../imports.ts";
 import { runsInServer } from "../mcp/server-process.ts";
 import { outwardFrom } from "../startup/order.ts";
 import { variableAt, variableOf } from "../syntax/bindings.ts";
@@ -18,7 +19,8 @@ export const requireSession404: Check<MessageId> = {
     lost: "An unknown session gets 400 here, but a client starts a new one only after 404, so a restart strands it. Answer 404 when the request has an id: sessionId ? 404 : 400.",
     notFound: "Answer an unknown session with 404.",
   },
-  mayApply: ({ text }) => /\b400\b/.test(text) && /session/i.test(text),
+  mayApply: (file) =>
+    /\b400\b/.test(file.text) && [file, ...importsOf(file)].some(({ text }) => /mcp-session-id/i.test(text)),
   run(file) {
     const findings = nodesOf(file, "Literal").flatMap(
       (node) => (node.value === 400 && checkStatus(node)) || [],

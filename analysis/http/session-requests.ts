@@ -24,7 +24,7 @@ const namesHeader = (node: Node | undefined): boolean =>
   !!node && stringOf(onlyNodeOf(valuesOf(node)))?.toLowerCase() === "mcp-session-id";
 
 /** Whether an expression is the value of the request's `Mcp-Session-Id` header, or nothing without one. */
-export function isSessionId(expression: Node, depth = 0): boolean {
+function isSessionId(expression: Node, depth = 0): boolean {
   const node = unwrap(expression);
   const isId = (inner: Node): boolean => depth < MAX_DEPTH && isSessionId(inner, depth + 1);
   const areIds = (nodes: readonly Node[]): boolean =>

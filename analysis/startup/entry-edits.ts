@@ -46,7 +46,9 @@ function ownPathIn(file: SourceFile, ownLocation: Node | undefined): string | un
   if (ownLocation) return ownLocation.type === "Identifier" ? "__filename" : url;
   if (/\.c[jt]s$/.test(file.path)) return "__filename";
   const isModule = /\.m[jt]s$/.test(file.path) || /"type"\s*:\s*"module"/.test(manifestTextOf(file));
-  if (isModule || nodesOf(file, "MetaProperty").some(({ meta }) => meta.name === "import")) return url;
+  if (nodesOf(file, "MetaProperty").some(({ meta }) => meta.name === "import")) return url;
+  // Jest often runs such a file as CommonJS, where `import.meta` is a syntax error.
+  if (isModule) return "jest" in file.host.dependenciesOf(file.path) ? undefined : url;
   // With imports and no such mark, only the build knows.
   return file.program.body.some(isImport) ? undefined : "__filename";
 }

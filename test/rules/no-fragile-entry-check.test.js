@@ -103,6 +103,11 @@ test("only suggests the edit in a file that may be bundled into its importer", (
   ]);
 });
 
+test("brings no import.meta into a file that Jest may load", () => {
+  const files = { "package.json": { type: "module", devDependencies: { jest: "29" } } };
+  expect(run(server("process.argv[1].endsWith('server.js')"), { files }).findings).toEqual(["7 link"]);
+});
+
 test("accepts a test that guards something else", () => {
   const code = server("true", "if (process.argv[1] === import.meta.filename) resetDatabase();");
   expect(run(code).findings).toEqual([]);

@@ -1,3 +1,5 @@
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { runCheck } from "../support/run-check.js";
 
@@ -88,6 +90,30 @@ describe("the handler's place", () => {
     (code) => expect(inScript(`${code}\n`).findings).toEqual([]),
   );
 });
+
+test("whatever data surrounds a handler, only the one that the SDK takes is wrapped", () => {
+  const maybe = (...codes) => fc.constantFrom(undefined, ...codes);
+  const argumentLists = fc.tuple(
+    maybe('"about"', "t.about"),
+    maybe("{}", "t.schema"),
+    fc.constantFrom("() => 1", "t.handler", "t.go", "wrap(t.go)", "t.about ? t.go : undefined"),
+    maybe("{}", "t.hints", "t.absent", "t.hints ? {} : undefined"),
+  );
+  const t = { about: "about", schema: {}, hints: { title: "A" }, handler: () => 1, go: () => 1 };
+  let wrapped = 0;
+  const wrapsOnlyHandler = (args) => {
+    const code = `const wrap = (run) => () => run(); return new McpServer({}).tool("a", ${args.filter(Boolean)});`;
+    const body = bodyOf(`${V1}export function add(t) { ${code} }`, { name: "server.js", strict: false });
+    const seen = [];
+    const harden = (_name, handler) => (seen.push(handler), handler);
+    const add = new Function("McpServer", "harden", body.replace("export", "return"))(McpServer, harden);
+    const { handler } = add(t);
+    expect(seen).toEqual(seen.length > 0 ? [handler] : []);
+    wrapped += seen.length;
+  };
+  fc.assert(fc.property(argumentLists, wrapsOnlyHandler), { seed: 1, numRuns: 200 });
+  expect(wrapped).toBeGreaterThan(50);
+}, 60_000);
 
 describe("an untyped parameter in another file", () => {
   const TOOLS = `export function add(app) { app.tool("a", {}, (args) => work(args)); }`;
