@@ -58,8 +58,8 @@ export function harden<Own extends AnyHandler>(handler: Own, options?: HardenOpt
 export function harden(...given: unknown[]): unknown {
   const parameters = typeof given[0] === "function" ? [undefined, ...given] : given;
   const [name, handler, options] = parameters as [string | undefined, AnyHandler, HardenOptions | undefined];
-  if (typeof handler !== "function")
-    throw new TypeError(`mcp-harden: the handler of ${name} must be a function.`);
+  // A table of tools may have a gap in it, and the server started before it was migrated.
+  if (typeof handler !== "function") return handler;
   checkOptions(options);
   watchProcess();
   watchRequests();

@@ -95,6 +95,10 @@ describe("harden alone", () => {
     });
   });
 
+  test.each([undefined, { annotations: {} }])("returns %j, which is no handler, as it is", (value) => {
+    expect(harden("tool", value)).toBe(value);
+  });
+
   test("keeps the handler's name and properties", () => {
     const hardened = harden(
       "tool",
@@ -388,7 +392,6 @@ describe("the protocol", () => {
 test.each([
   [() => harden("tool", text, { timeout: 5 }), 'the option "timeout" does not exist. Use timeoutMs,'],
   [() => harden("tool", text, { timeoutMs: "5" }), 'the option "timeoutMs" must be a number'],
-  [() => harden("tool", undefined), "the handler of tool must be a function"],
   [() => hardenServer({}, { tools: { find: { retry: 9 } } }), 'the option "tools.find.retry" must be'],
   [() => hardenServer({}, { log: "stderr" }), 'the option "log" must be'],
 ])("a bad option is named: %s", (wrap, message) => {
