@@ -9,7 +9,6 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { reconnecting } from "../../runtime/index.ts";
 import { errorOf, inCall, next } from "../reconnect/calls.js";
 import { startProxy } from "../support/tcp-proxy.js";
-import { CHROMIUM } from "./require-programs.js";
 
 vi.hoisted(() => (process.env.MCP_HARDEN_LOG = "off"));
 
@@ -21,7 +20,10 @@ async function behindProxy(server) {
 }
 
 // No name resolves, so the browser reaches nothing outside this machine.
-const LAUNCH = { executablePath: CHROMIUM, args: ["--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND"] };
+const LAUNCH = {
+  executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+  args: ["--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND"],
+};
 
 describe.each([
   ["Playwright", () => chromium.launch(LAUNCH)],

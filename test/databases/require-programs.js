@@ -1,11 +1,6 @@
-import { existsSync } from "node:fs";
 import { missingPrograms } from "../support/databases.js";
 
-export const CHROMIUM = process.env.CHROMIUM ?? "/usr/bin/chromium";
-
 export function setup() {
-  if (!existsSync(CHROMIUM))
-    throw new Error(`There is no ${CHROMIUM}. Install Chromium, or set CHROMIUM to its path.`);
   const missing = missingPrograms();
   if (missing.length === 0) return;
   throw new Error(
