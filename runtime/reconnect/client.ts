@@ -34,10 +34,10 @@ export function nextEvent(client: unknown, event: string): Promise<unknown> {
   }).finally(() => Object.entries(listeners).forEach((entry) => callMethod(client, "off", ...entry)));
 }
 
-export function hostOfClient(client: unknown): string {
+export function hostOfClient(client: unknown, fallback: string): string {
   const places = [[], ["config"], ["options"], ["options", "socket"]];
   const name = places.map((path) => textAt(client, ...path, "host")).find(Boolean);
-  return name?.startsWith("/") ? "localhost" : (name ?? "unknown");
+  return name?.startsWith("/") ? "localhost" : (name ?? fallback);
 }
 
 export function isCutOff(error: unknown): boolean {
@@ -69,6 +69,10 @@ export function watchAnswer(
     // Drivers call back in the context of whichever call opened their socket.
     return runIn(attempt, () => callback?.apply(this, answer));
   }
+  function succeed(value: unknown): unknown {
+    settle(undefined, true);
+    return value;
+  }
   function fail(error: unknown): never {
     settle(error, true);
     throw error;
@@ -80,7 +84,7 @@ export function watchAnswer(
     if (callback) return result;
     // Any other kind of promise would lose its own methods to `then`, or be started by it.
     if (result instanceof Promise && result.constructor === Promise && Object.keys(result).length === 0)
-      return result.then((value) => (settle(undefined, true), value), fail);
+      return result.then(succeed, fail);
     settle(undefined, false);
     return result;
   } catch (error) {

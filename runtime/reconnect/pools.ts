@@ -104,7 +104,7 @@ function watchSqlPool(
       sender,
       isRead: effects.every((effect) => effect === "read"),
     });
-    const report = beginRequest(attempt, "QUERY", hostOfClient(session.client));
+    const report = beginRequest(attempt, "QUERY", hostOfClient(session.client, "database"));
     function growIfStuck(end: string): void {
       // A pool of one is often used as a single connection, whose order and state matter.
       if (end === "finished" || session.pending.size === 0 || (size <= 1 && !isWorthLeaving(session))) return;
@@ -136,7 +136,7 @@ function watchSqlPool(
       if (error && place) endRequest(beginRequest(attempt, "QUERY", place), error);
     });
     // Only a client knows the host in pg's connection string, and there is one once a checkout has begun.
-    place = hostOfClient(dig(pool, "_clients", 0) ?? dig(options, "connectionConfig"));
+    place = hostOfClient(dig(pool, "_clients", 0) ?? dig(options, "connectionConfig"), "database");
     return result;
   });
   return sessions;

@@ -23,7 +23,11 @@ export function sendRequest(keeper: Keeper, { method, args, effects, run }: Clie
   const sender = attempt ?? OUTSIDE_CALLS;
   const callback = (keeper.callbacks ?? driver.callbacks) ? callbackIn(args) : undefined;
   const isStream = driver.streams?.(method, args);
-  const report = beginRequest(attempt, requestName(keeper, method, args), hostOfClient(before.client));
+  const report = beginRequest(
+    attempt,
+    requestName(keeper, method, args),
+    hostOfClient(before.client, keeper.name),
+  );
 
   function dispatch(): unknown {
     const { session } = keeper;

@@ -66,16 +66,21 @@ export function standInFor(keeper: Keeper): object {
     if (name === "connect") return connect;
     if (CLOSING_METHODS.includes(name) || /^Symbol\(.*dispose/i.test(name))
       return (args) => close(name, () => direct(args));
-    if (SETTING_METHODS.test(name)) return (args) => (remember({ member: name, args }), direct(args));
     // What these return sends its requests through `this`.
     if (name === "promise" || (isRedis && /scan\w*(Iterator|Stream)$/i.test(name)))
       return (args) => (current()[name] as ClientMethod).apply(standIn, args);
     if (isRedis && /^(multi|pipeline)$/i.test(name))
       return (args) => (Object(args[0]).pipeline === false ? send(args) : commandBatch(keeper, name, args));
-    // These return a view of this one client.
-    if (isRedis && /^(with[A-Z]|legacy|asap)/.test(name))
-      return (args) => (noteEffect(keeper.session, "tie", OUTSIDE_CALLS, false), direct(args));
-    return name === member && !keeper.local?.includes(name) && driver.sends(name, current()) ? send : direct;
+    const isSetting = SETTING_METHODS.test(name);
+    const isLocal = isSetting || name !== member || keeper.local?.includes(name);
+    if (!isLocal && driver.sends(name, current())) return send;
+    return (args) => {
+      if (isSetting) remember({ member: name, args });
+      // These return a view of this one client, so calls must not move to another.
+      if (isRedis && /^(with[A-Z]|legacy|asap)/.test(name))
+        noteEffect(keeper.session, "tie", OUTSIDE_CALLS, false);
+      return direct(args);
+    };
   }
 
   function close(method: string, closeClient: () => unknown): unknown {
@@ -122,6 +127,6 @@ export function standInFor(keeper: Keeper): object {
 function noteOutage(keeper: Keeper): void {
   const { lost, client } = keeper.session;
   if (!lost || keeper.closed || keeper.greeting || isHeard(client, "close")) return;
-  endRequest(beginRequest(currentAttempt(), "SEND", hostOfClient(client)), lost);
+  endRequest(beginRequest(currentAttempt(), "SEND", hostOfClient(client, keeper.name)), lost);
   reopenSoon(keeper);
 }
