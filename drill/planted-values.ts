@@ -13,7 +13,7 @@ const SWITCH =
 const SETTINGS: readonly [name: RegExp, value: (password: string) => string][] = [
   [/(?:REDIS|VALKEY).*(?:URL|URI)$/, (password) => `redis://:${password}@${HOST}:6379`],
   [/(?:MYSQL|MARIA).*(?:URL|URI|DSN|STRING)$/, (password) => `mysql://drill:${password}@${HOST}:3306/drill`],
-  [/MONGO.*(?:URL|URI|STRING)$/, (password) => `mongodb://drill:${password}@${HOST}:27017/drill`],
+  [/MONGO.*(?:URL|URI|STRING)$/, () => `mongodb://${HOST}:27017/drill`],
   [
     /(?:^|_)(?:DATABASE|DB|POSTGRES\w*|PG)_(?:URL|URI|DSN)$|CONNECTION_STRING$/,
     (password) => `postgres://drill:${password}@${HOST}:5432/drill`,
@@ -31,7 +31,7 @@ const SETTINGS: readonly [name: RegExp, value: (password: string) => string][] =
 ];
 
 export const isSecretName = (name: string): boolean =>
-  SECRET.test(name) && !/^(?:USE|NO|ENABLE|DISABLE)_/.test(name);
+  SECRET.test(name) && !/(?:^|_)(?:USE|NO|ENABLE|DISABLE|SSL|TLS|DOTENV)_/.test(name);
 export const isSwitchName = (name: string): boolean => SWITCH.test(name) && !isSecretName(name);
 
 /** Letters and digits only, so that it looks the same in a URL and in JSON. */

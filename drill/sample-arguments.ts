@@ -2,10 +2,10 @@
 import RandExp from "randexp";
 import { isSchema, resolveReference, type Schema } from "./schemas.ts";
 
-/** Each style is tried in turn, until the tool gets as far as a dependency. */
-export const STYLES = ["required", "optional", "examples"] as const;
-export type Style = (typeof STYLES)[number];
+/** Only what is required; everything; or everything, with other values that the descriptions suggest. */
+type Style = "required" | "optional" | "examples";
 
+const MAX_SINGLES = 6;
 const MAX_DEPTH = 8;
 /** Deeper than this, only required properties are filled, so that a recursive schema stays small. */
 const OPTIONAL_DEPTH = 2;
@@ -42,10 +42,18 @@ interface Context {
   readonly file: string;
 }
 
-export function sampleArguments(schema: unknown, style: Style, file: string): Record<string, unknown> {
-  if (!isSchema(schema)) return {};
-  const sampled = sample({ ...schema, type: "object" }, "", 0, { root: schema, style, file });
-  return isSchema(sampled) ? sampled : {};
+/** Different sets of arguments, the plainest first, to try until the tool gets as far as a dependency. */
+export function sampleArguments(schema: unknown, file: string): Schema[] {
+  const root = isSchema(schema) ? schema : {};
+  const inStyle = (style: Style): Schema => sampleObject(flatten(root, root), 0, { root, style, file });
+  const [required, optional] = [inStyle("required"), inStyle("optional")];
+  // For a tool that wants exactly one of its optional arguments.
+  const singles = Object.entries(optional)
+    .filter(([name]) => !Object.hasOwn(required, name))
+    .slice(0, MAX_SINGLES)
+    .map(([name, value]) => ({ ...required, [name]: value }));
+  const all = [required, optional, inStyle("examples"), ...singles];
+  return [...new Map(all.map((one) => [JSON.stringify(one), one])).values()];
 }
 
 function sample(given: unknown, name: string, depth: number, context: Context): unknown {
@@ -54,17 +62,11 @@ function sample(given: unknown, name: string, depth: number, context: Context): 
   if ("const" in schema) return schema.const;
   if (Array.isArray(schema.enum))
     return schema.enum[context.style === "examples" ? schema.enum.length - 1 : 0];
-  if (depth > 0 && Array.isArray(schema.examples) && schema.examples.length > 0) return schema.examples[0];
+  if (Array.isArray(schema.examples) && schema.examples.length > 0) return schema.examples[0];
   const type =
     [schema.type].flat().find((one) => one !== "null") ?? (schema.properties ? "object" : schema.type);
-  // A tool that is told not to act, or is not told to, sends nothing.
-  if (type === "boolean")
-    return (
-      /confirm|force|approve|acknowledge|execute/i.test(name) ||
-      (!/dry|preview/i.test(name) && schema.default === true)
-    );
-  if (depth > 0 && schema.default !== undefined && schema.default !== null && schema.default !== "")
-    return schema.default;
+  if (type === "boolean") return sampleBoolean(schema, name, context);
+  if (![undefined, null, ""].includes(schema.default as string)) return schema.default;
   if (type === "null") return null;
   if (type === "object") return sampleObject(schema, depth, context);
   if (type === "array") return sampleArray(schema, name, depth, context);
@@ -92,7 +94,15 @@ function flatten(schema: unknown, root: Schema, depth = 0): Schema {
     }, own);
 }
 
-function sampleObject(schema: Schema, depth: number, context: Context): unknown {
+/** A tool that is told not to act, or is not told to, sends nothing. */
+function sampleBoolean(schema: Schema, name: string, { style }: Context): boolean {
+  if (/dry|preview/i.test(name)) return false;
+  return (
+    /confirm|force|approve|acknowledge|execute/i.test(name) || style === "examples" || schema.default === true
+  );
+}
+
+function sampleObject(schema: Schema, depth: number, context: Context): Schema {
   const properties = isSchema(schema.properties) ? schema.properties : {};
   const required = Array.isArray(schema.required) ? schema.required.map(String) : [];
   const fillsAll = context.style !== "required" && depth <= OPTIONAL_DEPTH;

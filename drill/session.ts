@@ -3,7 +3,7 @@ import { Blame } from "./blame.ts";
 import { isBad, VERDICTS, type Cell } from "./cell.ts";
 import { reportsOf, type Client } from "./client.ts";
 import type { Conditions, Fault } from "./protocol.ts";
-import { sampleArguments, STYLES } from "./sample-arguments.ts";
+import { sampleArguments } from "./sample-arguments.ts";
 import type { Place, Sources } from "./sources.ts";
 import type { Starter } from "./startup.ts";
 import { runTrial, type Call, type Trial } from "./trial.ts";
@@ -22,6 +22,11 @@ export interface Setting {
   readonly sources: Sources;
   readonly faults: readonly Fault[];
   readonly sampleFile: string;
+}
+
+interface Tried {
+  readonly call: Call;
+  readonly trial: Trial;
 }
 
 const touches = ({ reports }: Trial): boolean => reports.some(({ kind }) => kind === "touched");
@@ -56,7 +61,7 @@ export class Session {
   async #drillTool(tool: Tool, mayWait: boolean): Promise<Cell[] | undefined> {
     const { faults } = this.#setting;
     let { call, trial: first } = await this.#findArguments(tool);
-    if (!touches(first) && this.#isUsed) {
+    if (!touches(first) && this.#isUsed && !this.#client.sandbox.isStuck) {
       if (mayWait) return undefined;
       await this.#restart();
       ({ call, trial: first } = await this.#findArguments(tool));
@@ -82,18 +87,18 @@ export class Session {
   }
 
   /** The first arguments that lead to a dependency, or else the plainest. */
-  async #findArguments({ name, inputSchema, given }: Tool): Promise<{ call: Call; trial: Trial }> {
+  async #findArguments({ name, inputSchema, given }: Tool): Promise<Tried> {
     const { faults, sampleFile } = this.#setting;
-    const tried = new Map<string, { call: Call; trial: Trial }>();
-    for (const style of STYLES) {
-      const call = { name, arguments: { ...sampleArguments(inputSchema, style, sampleFile), ...given } };
-      const key = JSON.stringify(call);
-      if (tried.has(key)) continue;
+    let plainest: Tried | undefined;
+    for (const sample of sampleArguments(inputSchema, sampleFile)) {
+      const call = { name, arguments: { ...sample, ...given } };
       const trial = await this.#try(call, conditionsOf(faults[0] as Fault));
       if (touches(trial)) return { call, trial };
-      tried.set(key, { call, trial });
+      plainest ??= { call, trial };
+      // Each further try could cost another minute.
+      if (this.#client.sandbox.isStuck) break;
     }
-    return [...tried.values()][0] as { call: Call; trial: Trial };
+    return plainest as Tried;
   }
 
   /** For a call that is known to lead to a dependency. If it no longer does, the process is spent. */

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import manifest from "../package.json" with { type: "json" };
 import { Refusal } from "../project/refusal.ts";
 import { Client, reportsOf, type Activity, type Reply } from "./client.ts";
@@ -11,6 +12,7 @@ const START_MS = 300_000;
 const SETTLE_MS = 10_000;
 const MAX_PAGES = 1000;
 const MAX_STARTS = 40;
+const MAX_SPARES = Math.min(availableParallelism(), 6);
 const STDERR_LINES = 30;
 
 export interface Started {
@@ -25,11 +27,18 @@ interface Attempt extends Started {
   readonly problem?: string;
 }
 
+interface Spare {
+  readonly sandbox: Sandbox;
+  readonly attempt: Promise<Attempt>;
+}
+
 /** Starts the server as often as it is needed, and learns what it takes. */
 export class Starter {
   readonly #launch: Launch;
   readonly #variables: Variables;
+  readonly #spares: Spare[] = [];
   #conditions: Conditions = {};
+  #lastSetup = "";
 
   constructor(launch: Launch, variables: Variables) {
     this.#launch = launch;
@@ -38,27 +47,44 @@ export class Starter {
 
   /** Tries until the server has the variables that it wants. Throws a `Refusal` if it does not start. */
   async start(): Promise<Started> {
-    let firstFailure: Attempt | undefined;
-    for (let starts = 1; ; starts++) {
-      const attempt = await this.#attempt();
+    const variables = this.#variables;
+    let refusal: Refusal | undefined;
+    for (let starts = 1; starts <= MAX_STARTS; starts++) {
+      const attempt = await this.#nextAttempt();
       const { problem, activity, tools } = attempt;
-      const isUsable = !problem && tools.length > 0;
-      const complaint = isUsable ? undefined : `${problem ?? ""}\n${activity.stderr}`;
-      const mayRetry = starts < MAX_STARTS;
-      const hasLearnt = mayRetry && this.#variables.learn(activity.reports, complaint);
-      if (isUsable && !hasLearnt) return attempt;
+      const complaint = problem || tools.length === 0 ? `${problem ?? ""}\n${activity.stderr}` : undefined;
+      const hasLearnt = variables.learn(activity.reports, complaint);
+      if (complaint === undefined && !hasLearnt) return attempt;
       attempt.client.sandbox.close();
-      if (hasLearnt || (mayRetry && this.#variables.withdraw(complaint ?? ""))) continue;
+      if (hasLearnt) continue;
+      // What follows are long shots, so this failure is the one to show.
+      refusal ??= this.#refusal(attempt);
       // A server that chokes on a made-up answer may well start with its network down.
-      if (firstFailure || reportsOf(activity.reports, "answered").length === 0)
-        throw this.#refusal(firstFailure ?? attempt);
-      firstFailure = attempt;
-      this.#conditions = { fault: "refused" };
+      const wasAnswered = reportsOf(activity.reports, "answered").length > 0;
+      if (wasAnswered && !this.#conditions.fault) this.#conditions = { fault: "refused" };
+      else if (!variables.withdraw(complaint ?? "") && !variables.stopGuessing()) break;
     }
+    throw refusal ?? new Refusal(`The server keeps asking for variables. ${variables.advice()}`);
   }
 
-  async #attempt(): Promise<Attempt> {
-    const sandbox = new Sandbox(this.#launch, this.#variables.values);
+  /** A server that has been started twice in the same way will be needed again, so spare ones start early. */
+  #nextAttempt(): Promise<Attempt> {
+    const setup = JSON.stringify([this.#variables.values, this.#conditions]);
+    const isRepeat = setup === this.#lastSetup;
+    this.#lastSetup = setup;
+    if (!isRepeat) for (const spare of this.#spares.splice(0)) spare.sandbox.close();
+    const wanted = isRepeat ? Math.min(this.#spares.length + 1, MAX_SPARES) : 0;
+    while (this.#spares.length <= wanted) {
+      const sandbox = new Sandbox(this.#launch, this.#variables.values);
+      const attempt = this.#attempt(sandbox);
+      // Only an attempt that gets used may end the drill.
+      attempt.catch(() => {});
+      this.#spares.push({ sandbox, attempt });
+    }
+    return (this.#spares.shift() as Spare).attempt;
+  }
+
+  async #attempt(sandbox: Sandbox): Promise<Attempt> {
     const { reports, stderr } = await sandbox.step();
     if (reportsOf(reports, "contained").length === 0) {
       throw new Refusal(`The containment did not report in, so the server was not run.\n${stderr.trim()}`);

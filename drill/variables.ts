@@ -24,6 +24,7 @@ export class Variables {
   readonly #withdrawn = new Set<string>();
   /** Read and unset. True where the server's own code reads it with no default. */
   readonly #unset = new Map<string, boolean>();
+  #guesses = true;
 
   constructor(given: Readonly<Record<string, string>>, sources: Sources) {
     this.#given = given;
@@ -62,7 +63,8 @@ export class Variables {
       if (!/^[A-Z][A-Z\d_]+$/.test(name) || this.#unset.has(name)) continue;
       const isNeeded = frame !== undefined && this.#isReadWithoutDefault(name, frame);
       this.#unset.set(name, isNeeded);
-      if (isSecretName(name) || (isNeeded && !isSwitchName(name))) this.#plant(name, plantedValue(name));
+      const isLikely = isSecretName(name) || (isNeeded && !isSwitchName(name));
+      if (isLikely && this.#guesses) this.#plant(name, plantedValue(name));
     }
     if (this.#planted.size === before && complaint !== undefined) this.#plantNamedIn(complaint);
     if (this.#planted.size === before && /undefined|invalid url/i.test(complaint ?? "")) {
@@ -78,6 +80,14 @@ export class Variables {
     if (name === undefined) return false;
     this.#withdrawn.add(name);
     return this.#planted.delete(name);
+  }
+
+  /** The last resort: takes everything back, and from now on plants only what the server asks for. */
+  stopGuessing(): boolean {
+    if (!this.#guesses || this.#planted.size === 0) return false;
+    this.#guesses = false;
+    this.#planted.clear();
+    return true;
   }
 
   advice(): string | undefined {

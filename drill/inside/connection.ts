@@ -7,6 +7,7 @@ import { conditions, reportFailure } from "./conditions.ts";
 import { report } from "./control.ts";
 import { currentFrames } from "./frames.ts";
 import { failedResponse, healthyResponse, readRequest, tokenResponse, type Request } from "./http-peer.ts";
+import { isMongoMessage, mongoAnswer } from "./mongodb-peer.ts";
 import { MYSQL_GREETING, mysqlAnswer } from "./mysql-peer.ts";
 import { isPostgresStart, postgresAnswer } from "./postgres-peer.ts";
 import { redisAnswer } from "./redis-peer.ts";
@@ -182,9 +183,14 @@ export class Connection {
     report({ kind: "answered" });
     // MySQL's clients are the ones that wait for the server to speak first.
     const isWaiting = !this.#answer && bytes.length === 0;
-    this.#answer ??= isWaiting ? mysqlAnswer : isPostgresStart(bytes) ? postgresAnswer() : redisAnswer;
+    this.#answer ??= isWaiting ? mysqlAnswer : peerFor(bytes);
     const answer = isWaiting ? MYSQL_GREETING : this.#answer(bytes);
     this.#idleTimer?.refresh();
     if (answer.length > 0) this.#socket.push(answer);
   }
+}
+
+function peerFor(firstBytes: Buffer): (bytes: Buffer) => Buffer {
+  if (isPostgresStart(firstBytes)) return postgresAnswer();
+  return isMongoMessage(firstBytes) ? mongoAnswer : redisAnswer;
 }

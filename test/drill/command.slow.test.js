@@ -115,6 +115,7 @@ test.each([
     "exclusive",
     `if (process.env.A_TOKEN && process.env.B_TOKEN || process.env.B_TOKEN) throw new Error("B_TOKEN is retired");`,
   ],
+  ["better left unset", `if (process.env.PUBLIC_URL) process.exit(1);`],
   ["switches", `if (process.env.PORT || process.env.USE_HTTP || process.env.TRANSPORT) process.exit(1);`],
   [
     "wanted by a start-up request that must fail or work",

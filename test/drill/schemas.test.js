@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { sampleArguments, STYLES } from "../../drill/sample-arguments.ts";
+import { sampleArguments } from "../../drill/sample-arguments.ts";
 import { checkTools } from "../../drill/schemas.ts";
 
 const problemsOf = (inputSchema) => checkTools([{ name: "t", inputSchema }]).map(({ problem }) => problem);
@@ -74,7 +74,7 @@ test("whatever zod describes is a sound schema, and accepts the arguments made f
   const property = fc.property(shapeOf(nest(nest(fc.constantFrom(...LEAVES)))), (type) => {
     const schema = z.toJSONSchema(type);
     expect(problemsOf(schema)).toEqual([]);
-    for (const style of STYLES) type.parse(sampleArguments(schema, style, "/tmp/sample.txt"));
+    for (const sample of sampleArguments(schema, "/tmp/sample.txt")) type.parse(sample);
   });
   fc.assert(property, { seed: 15, numRuns: 80 });
 });
@@ -101,7 +101,7 @@ test("no JSON makes either of them throw", () => {
   const property = fc.property(fc.dictionary(keywords, values), (value) => {
     for (const schema of [value, holding(value)]) {
       expect(problemsOf(schema)).toBeInstanceOf(Array);
-      expect(sampleArguments(schema, "optional", "")).toBeTypeOf("object");
+      expect(sampleArguments(schema, "")[0]).toBeTypeOf("object");
     }
   });
   fc.assert(property, { seed: 15, numRuns: 500 });

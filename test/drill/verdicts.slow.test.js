@@ -172,6 +172,12 @@ test.each([
     "crash crash no_reply -",
   ],
   [
+    "mongodb",
+    `import { MongoClient } from "mongodb"; const db = (await MongoClient.connect(process.env.MONGODB_URI)).db();
+     await db.collection("t").createIndex({ a: 1 }); const ask = () => db.collection("t").findOne();`,
+    "truthful truthful late -",
+  ],
+  [
     "ioredis",
     `import Redis from "ioredis"; const db = new Redis(process.env.REDIS_URL, { commandTimeout: 900 }); await db.ping();
      const ask = () => db.get("a");`,
