@@ -12,6 +12,8 @@ export interface Conditions {
   readonly fault?: Exclude<Fault, "spawn"> | "missing" | "exit";
   /** Fail token requests like any other, for a tool that sends nothing else. */
   readonly failTokens?: boolean;
+  /** Record what runs after the failure. This doubles the cost of a call. */
+  readonly trace?: boolean;
 }
 
 /** A place in a script as it ran. Lines and columns count from 1. */

@@ -35,6 +35,7 @@ const conditionsOf = (fault: Fault): Conditions => ({ fault: fault === "spawn" ?
 export class Session {
   readonly #setting: Setting;
   readonly #blame: Blame;
+  readonly #tracedFaults = new Set<Conditions["fault"]>();
   #client: Client;
   /** An earlier call may have left this process with a dead connection, a full cache or an open breaker. */
   #isUsed = false;
@@ -111,14 +112,22 @@ export class Session {
 
   async #try(call: Call, conditions: Conditions): Promise<Trial> {
     const { variables } = this.#setting;
+    const trace = this.#tracedFaults.has(conditions.fault);
     for (;;) {
       if (this.#client.sandbox.ending) await this.#restart();
-      const trial = await runTrial(this.#client, call, conditions, variables.secrets);
+      const trial = await runTrial(this.#client, call, { ...conditions, trace }, variables.secrets);
       this.#isUsed ||= touches(trial);
       const complaint = touches(trial) ? undefined : `${trial.text}\n${trial.stderr}`;
-      if (!variables.learn(trial.reports, complaint)) return trial;
-      await this.#restart();
+      if (variables.learn(trial.reports, complaint)) await this.#restart();
+      else return trial.needsTrace && !trace ? this.#retrace(call, conditions, trial) : trial;
     }
+  }
+
+  /** Tracing is slow, so it starts for a fault only when a tool first hides it. That call is made again. */
+  async #retrace(call: Call, conditions: Conditions, trial: Trial): Promise<Trial> {
+    this.#tracedFaults.add(conditions.fault);
+    const traced = await this.#tryAfresh(call, conditions);
+    return traced.verdict === trial.verdict ? traced : trial;
   }
 
   async #restart(): Promise<void> {

@@ -21,7 +21,8 @@ export interface Trial {
   readonly text: string;
   /** Up to the reply, and after it. */
   readonly reports: readonly Report[];
-  /** Taken only where a line is to be blamed. */
+  /** Only coverage can tell which line is to blame. */
+  readonly needsTrace: boolean;
   readonly coverage: Coverage;
   readonly stderr: string;
 }
@@ -47,10 +48,8 @@ export async function runTrial(
   const shown = secretIn(JSON.stringify(reply ?? null));
   const said = reply ? judgeReply(reply) : "no_reply";
 
-  await client.run({
-    coverage: hasFailed && (said === "silent" || shown !== undefined),
-    runMs: AFTERMATH_MS,
-  });
+  const needsTrace = hasFailed && (said === "silent" || shown !== undefined);
+  await client.run({ coverage: needsTrace && conditions.trace, runMs: AFTERMATH_MS });
   if (reply) await client.run({ runMs: NEVER_MS, until: "settled" });
   const after = client.takeActivity();
   const { ending, isStuck } = sandbox;
@@ -61,7 +60,14 @@ export async function runTrial(
   const reports = [...during.reports, ...after.reports];
   const stderr = during.stderr + after.stderr;
   const coverage = reportsOf(reports, "coverage")[0]?.coverage ?? {};
-  const trial = (verdict: Verdict, text: string): Trial => ({ verdict, text, reports, coverage, stderr });
+  const trial = (verdict: Verdict, text: string): Trial => ({
+    verdict,
+    text,
+    reports,
+    needsTrace,
+    coverage,
+    stderr,
+  });
   const has = (kind: Report["kind"]): boolean => reports.some((report) => report.kind === kind);
   // With no fault delivered, a crash or a hang may come from the drill's own made-up answers.
   const isFair = has("failed") || !(has("answered") || has("blocked"));

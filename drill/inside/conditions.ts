@@ -15,6 +15,6 @@ export function setConditions(next: Conditions): void {
 export function reportFailure(frames: readonly Frame[]): void {
   if (hasFailed) return;
   hasFailed = true;
-  forgetCoverage();
+  if (conditions.trace) forgetCoverage();
   report({ kind: "failed", frames });
 }
