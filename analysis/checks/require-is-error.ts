@@ -53,7 +53,11 @@ export const requireIsError: Check<MessageId> = {
   mayApply: mayReturnFailure,
   run: (file) => [
     ...returnSitesIn(file).flatMap((site) => checkSite(file, site) ?? []),
-    ...appendedFailuresIn(file).map((call) => ({ range: rangeOf(call), messageId: "appended" as const })),
+    ...appendedFailuresIn(file).map(({ exit, text }) => ({
+      range: rangeOf(exit),
+      messageId: "appended" as const,
+      data: quoteOf(text),
+    })),
   ],
 };
 
