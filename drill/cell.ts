@@ -29,6 +29,8 @@ export interface Cell {
 export interface Results {
   readonly cells: readonly Cell[];
   readonly schemas: readonly SchemaProblem[];
+  /** The server's script, which stands for a line that is not known. */
+  readonly entry: string;
 }
 
 export function isBad(verdict: Verdict): boolean {

@@ -1,33 +1,22 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import { Refusal } from "../project/refusal.ts";
-import { printable } from "../terminal/text.ts";
+import { annotations, type Annotation } from "./annotations.ts";
 import { fails, type Results } from "./cell.ts";
-import { groupByLine, listed } from "./findings.ts";
 import { resolveLaunch } from "./launcher.ts";
 import { HELP, readOptions, type Options } from "./options.ts";
 import { closeSandboxes } from "./sandbox.ts";
 import { findingsIn, toJson } from "./saved-run.ts";
 import { checkTools, isSchema } from "./schemas.ts";
 import { Session, type Tool } from "./session.ts";
-import { Sources, type Place } from "./sources.ts";
+import { listed, showProgress, tell } from "./shown-text.ts";
+import { Sources } from "./sources.ts";
 import { Starter } from "./startup.ts";
 import { notReached, stylish } from "./stylish.ts";
 import { Variables } from "./variables.ts";
 
-/** Prints annotations for GitHub Actions. The CLI has one for `check`, and lends it. */
-type Annotate = (
-  messages: {
-    path: string;
-    line: number;
-    column: number;
-    ruleId: string;
-    level: "error" | "warning";
-    message: string;
-  }[],
-) => string;
+type Annotate = (annotations: readonly Annotation[]) => string;
 
 /** Runs `mcp-harden drill` with the arguments after `drill`, and resolves to the exit code. */
 export async function runDrill(argv: string[], annotate: Annotate): Promise<number> {
@@ -51,7 +40,7 @@ export async function runDrill(argv: string[], annotate: Annotate): Promise<numb
   }
 }
 
-async function drill(options: Options): Promise<Results & { entry: string }> {
+async function drill(options: Options): Promise<Results> {
   const launch = resolveLaunch(options.command, options.variables);
   if (launch.skippedScripts.length > 0) tell(`Not running the script ${launch.skippedScripts.join(" or ")}.`);
   const compile = launch.compilesTypeScript ? (await import("./typescript/compile.ts")).compile : undefined;
@@ -107,34 +96,9 @@ function selectTools(list: readonly unknown[], { tools: wanted, toolArguments }:
   return [...tools.values()].filter(({ name }) => wanted?.includes(name) ?? true);
 }
 
-function format(
-  results: Results & { entry: string },
-  { format, baseline }: Options,
-  annotate: Annotate,
-): string {
+function format(results: Results, { format, baseline }: Options, annotate: Annotate): string {
   if (format === "json") return toJson(results);
-  if (format === "stylish") return stylish(results, baseline);
-  const at = (place: Place = { file: results.entry, line: 1 }) => ({
-    path: place.file,
-    line: place.line,
-    column: 1,
-  });
-  return annotate([
-    ...groupByLine(findingsIn(results.cells, baseline)).map(
-      ({ place, verdict, isWarning, problem, scope, example }) => ({
-        ...at(place),
-        ruleId: `mcp-harden drill: ${verdict}`,
-        level: isWarning ? ("warning" as const) : ("error" as const),
-        message: `${scope}: ${problem} > ${example}`,
-      }),
-    ),
-    ...results.schemas.map(({ tool, problem }) => ({
-      ...at(),
-      ruleId: "mcp-harden drill: schema",
-      level: "error" as const,
-      message: `${tool}: ${problem}`,
-    })),
-  ]);
+  return format === "github" ? annotate(annotations(results, baseline)) : stylish(results, baseline);
 }
 
 function save(file: string, results: Results): void {
@@ -144,24 +108,4 @@ function save(file: string, results: Results): void {
   } catch (error) {
     throw new Refusal(`Cannot write ${file}: ${(error as Error).message}`);
   }
-}
-
-/** On stderr, so that stdout holds the report alone. */
-function tell(text: string): void {
-  if (text)
-    console.error(
-      stripVTControlCharacters(text)
-        .split("\n")
-        .map(printable)
-        .join("\n")
-        .replace(/^(\s*):(?=:)/gm, "$1\\:"),
-    );
-}
-
-function showProgress(text: string): void {
-  const { stderr } = process;
-  if (!stderr.isTTY || process.env.TERM === "dumb") return;
-  stderr.cursorTo(0);
-  stderr.write(text);
-  stderr.clearLine(1);
 }

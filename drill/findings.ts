@@ -1,6 +1,6 @@
 import { addTo } from "../analysis/maps.ts";
-import { printable } from "../terminal/text.ts";
 import { fails, VERDICTS, type Cell, type Verdict } from "./cell.ts";
+import { excerpt, listed } from "./shown-text.ts";
 import type { Place } from "./sources.ts";
 
 /** All the cells that one change to one line would cure. */
@@ -20,8 +20,6 @@ const PROBLEMS: Partial<Record<Verdict, string>> = {
   crash: "The server dies. Await or catch the request, and listen for error events.",
   leak: "A secret is shown. Keep it out of the message.",
 };
-const MAX_NAMES = 5;
-const MAX_TEXT = 200;
 
 export function groupByLine(cells: readonly Cell[]): Finding[] {
   const groups = new Map<string, Cell[]>();
@@ -42,15 +40,4 @@ export function groupByLine(cells: readonly Cell[]): Finding[] {
     (a, b) =>
       Number(a.isWarning) - Number(b.isWarning) || VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict),
   );
-}
-
-export function listed(names: readonly string[], max = MAX_NAMES): string {
-  const distinct = [...new Set(names)];
-  const more = distinct.length > max ? ` and ${distinct.length - max} more` : "";
-  return printable(distinct.slice(0, max).join(", ")) + more;
-}
-
-export function excerpt(text: string): string {
-  const line = printable(text.slice(0, 20 * MAX_TEXT)).replace(/ +/g, " ");
-  return line.length > MAX_TEXT ? `${[...line].slice(0, MAX_TEXT).join("")}…` : line;
 }

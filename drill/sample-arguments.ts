@@ -148,7 +148,7 @@ function sampleString(schema: Schema, name: string, { style, file }: Context): s
   const candidates = [
     BY_FORMAT[String(schema.format)],
     style === "examples" && (example?.[1] ?? example?.[2] ?? (/id$/.test(words) && UUID)),
-    style !== "required" && /(?:^|_)(?:file|path|filepath|filename)s?$/.test(words) && file,
+    style === "optional" && /(?:^|_)(?:file|path|filepath|filename)s?$/.test(words) && file,
     style === "examples" && /^repo/.test(words) && "drill/sample",
     /^query$/.test(words) && (/\bsql\b|select/i.test(description) || style === "examples") && "SELECT 1",
     BY_NAME.find(([pattern]) => pattern.test(words))?.[1],

@@ -1,5 +1,6 @@
 // One contained process of the server, with a scratch folder of its own.
 import { spawn, spawnSync, type ChildProcess } from "node:child_process";
+import type { EventEmitter } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -33,9 +34,11 @@ let systemWall: string[] | undefined;
 
 /** Linux can take the network from a process, where it lets users have namespaces. */
 function findSystemWall(): string[] {
+  // By its full name, because the server's own PATH may differ.
+  const folders = process.platform === "linux" ? (process.env.PATH ?? "").split(path.delimiter) : [];
+  const program = folders.map((folder) => path.resolve(folder, "unshare")).find(fs.existsSync);
   const flags = ["--map-current-user", "--net"];
-  const works = process.platform === "linux" && spawnSync("unshare", [...flags, "true"]).status === 0;
-  return works ? ["unshare", ...flags] : [];
+  return program && spawnSync(program, [...flags, "true"]).status === 0 ? [program, ...flags] : [];
 }
 
 export class Sandbox {
@@ -81,10 +84,9 @@ export class Sandbox {
     living.add(this);
 
     this.#control = this.#child.stdio[CONTROL_FD] as Duplex;
-    createInterface(this.#control)
-      .on("line", (line) => this.#receive(JSON.parse(line) as Report))
-      // A broken line means that the process has ended, which `close` reports.
-      .on("error", () => {});
+    const lines = createInterface(this.#control).on("line", (line) => this.#receive(line));
+    // A broken line means that the process has ended, which `close` reports.
+    for (const emitter of [this.#control, lines] as EventEmitter[]) emitter.on("error", () => {});
     this.#child.on("error", (error) => this.#end(error.message));
     this.#child.on("close", (code, signal) =>
       this.#end(signal ? `was ended by ${signal}` : `exited with code ${code}`),
@@ -114,7 +116,14 @@ export class Sandbox {
     fs.rmSync(this.#scratch, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  #receive(report: Report): void {
+  #receive(line: string): void {
+    let report: Report;
+    try {
+      report = JSON.parse(line) as Report;
+    } catch {
+      // The process died in the middle of a report.
+      return;
+    }
     this.#reports.push(report);
     if (report.kind === "paused") this.now = report.now;
     if (report.kind === "paused" || report.kind === "contained") this.#wake?.();

@@ -4,8 +4,9 @@ import { relativePath } from "../project/paths.ts";
 import colors from "../terminal/colors.ts";
 import { printable } from "../terminal/text.ts";
 import { fails, isBad, VERDICTS, type Cell, type Results } from "./cell.ts";
-import { excerpt, groupByLine, listed, type Finding } from "./findings.ts";
+import { groupByLine, type Finding } from "./findings.ts";
 import { compare, findingsIn, type Baseline } from "./saved-run.ts";
+import { excerpt, listed, withoutCommands } from "./shown-text.ts";
 
 const COLUMN = 10;
 
@@ -22,11 +23,7 @@ export function stylish({ cells, schemas }: Results, baseline?: Baseline): strin
     baseline && comparison(cells, baseline),
     totals(rows),
   ];
-  // A CI runner takes a line that starts with `::` for a command, and names come from the server.
-  return `${sections
-    .filter(Boolean)
-    .join("\n\n")
-    .replace(/^(\s*):(?=:)/gm, "$1\\:")}\n`;
+  return `${withoutCommands(sections.filter(Boolean).join("\n\n"))}\n`;
 }
 
 function rowsOf(cells: readonly Cell[]): Map<string, Cell[]> {

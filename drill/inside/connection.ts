@@ -21,7 +21,6 @@ export interface Target {
   readonly port?: number;
   readonly path?: string | null;
   readonly timeout?: number;
-  readonly signal?: AbortSignal;
   /** An open socket on which to start TLS. */
   readonly socket?: net.Socket;
   readonly isSecure?: boolean;
