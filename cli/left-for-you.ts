@@ -29,7 +29,7 @@ const REASONS: Readonly<Record<string, { doubt: string; obstacle: string }>> = {
     obstacle: "only you know where this output should go instead",
   },
   "no-fragile-entry-check": {
-    doubt: "the server would then start in cases where it does not start today",
+    doubt: "it may be bundled into its importer and start twice",
     obstacle: "the test has a form that cannot be rewritten with certainty",
   },
 };

@@ -19,6 +19,11 @@ const FIXES: Readonly<Record<string, readonly [string, string]>> = {
   "no-cached-rejection": ["failed load", "no longer kept"],
   "no-stdout-logging": ["write", "moved off stdout"],
   "no-fragile-entry-check": ["entry check", "repaired"],
+  "no-swallowed-failure": ["failed write", "no longer confirmed"],
+  "no-error-as-contents": ["failure", "thrown"],
+  "require-spawn-listener": ["child process", "given an error listener"],
+  "no-shared-server": ["server", "made per session"],
+  "require-session-404": ["lost session", "answered with 404"],
 };
 
 /** What a migration did or would do, what it left for a person, and what to run next. */

@@ -9,12 +9,12 @@
 //     -> hardenServer   takes a last look at the reply, and ends the call          (server/)
 //     -> the log line                                                              (log/)
 //
-// Without `hardenServer`, `harden` opens and ends the call itself. Nothing here opens a connection of its
-// own, and the only files that it writes are the log's.
+// The call travels from step to step in an AsyncLocalStorage. Without `hardenServer`, `harden` opens and ends
+// it. Nothing here opens a connection of its own, and the only files that it writes are the log's.
 export { failure, FatalError, InvalidArgumentError } from "./failure/errors.ts";
 export { harden } from "./handler/harden.ts";
 export { fatal } from "./process/fatal.ts";
-export { requireEnv } from "./process/uncaught.ts";
+export { requireEnv } from "./process/require-env.ts";
 export { reconnecting } from "./reconnect/reconnecting.ts";
 export { hardenServer } from "./server/harden-server.ts";
 export type { HardenOptions, HardenServerOptions, LogSink } from "./call/options.ts";

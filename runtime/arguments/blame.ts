@@ -88,7 +88,7 @@ function isUndeclared({ fault }: Mismatch): boolean {
 function unparsableArgument(args: unknown, message: unknown): string | undefined {
   return Object.keys(isObject(args) ? args : {}).find((name) => {
     try {
-      // An empty argument fails just as an empty answer does, and a date as "404 page not found".
+      // Not one that is empty or starts with a digit: a bad response, such as "404 …", gives the same error.
       if (/^\D/.test(textAt(args, name) ?? "")) JSON.parse(textAt(args, name) ?? "");
       return false;
     } catch (error) {

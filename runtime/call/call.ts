@@ -65,6 +65,12 @@ export interface Attempt {
   failedText?: { text: unknown; error: unknown };
 }
 
+/** A string or a number among a call's arguments, with the names that lead to it. */
+export interface ArgumentValue {
+  readonly value: string;
+  readonly names: string[];
+}
+
 export interface Call {
   readonly id: string;
   readonly tool: string;
@@ -81,6 +87,7 @@ export interface Call {
   /** What only the log line needs. */
   readonly logged: {
     args?: unknown;
+    values?: ArgumentValue[];
     unknownArgs?: string[];
     reconnected?: string[];
     resultBytes?: number;

@@ -3,9 +3,9 @@ import type { Diagnosis } from "../failure/diagnosis.ts";
 import { safely } from "../fields.ts";
 import type { Outcome } from "../log/events.ts";
 import { logToolCall } from "../log/lines.ts";
-import { guarded } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
 import { host } from "../process/host.ts";
-import { failCall } from "../reply/error-reply.ts";
+import { recordFailure } from "../reply/error-reply.ts";
 import { endAttempt } from "./attempt.ts";
 import { openCalls, type AttemptEnd, type Call } from "./call.ts";
 
@@ -25,7 +25,7 @@ export function interruptCall(call: Call, diagnosis: Diagnosis): void {
   const timedOut = diagnosis.kind === "timeout";
   const reason = new Error(timedOut ? diagnosis.message : "The server is stopping");
   if (timedOut) reason.name = "TimeoutError";
-  const reply = failCall(call, diagnosis);
+  const reply = recordFailure(call, diagnosis);
   endCall(call, "failed", "timed_out");
   guarded(() => call.owner.answerNow(reply, reason));
   guarded(() => call.handler?.abort?.(reason));

@@ -2,7 +2,7 @@
 import { openCall, optionOf, type Call } from "../call/call.ts";
 import { finishCall } from "../call/ending.ts";
 import { dig, safely } from "../fields.ts";
-import { guarded } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
 import { textBlock } from "../reply/blocks.ts";
 import { reviewResult, withNotes } from "../reply/result.ts";
 import { returnOrThrow } from "../reply/rethrow.ts";

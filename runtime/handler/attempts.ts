@@ -11,12 +11,12 @@ import { errorBehind, judgeFailure, type Settled } from "../failure/judge.ts";
 import { isProtocolError, URL_ELICITATION } from "../failure/signatures.ts";
 import { dig, safely } from "../fields.ts";
 import { redactText } from "../log/redact.ts";
-import { secretsOf } from "../log/secrets.ts";
+import { argumentValues, secretsOf } from "../log/secrets.ts";
 import { loggedArguments } from "../log/shapes.ts";
-import { guarded } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
 import { processState, stopProcess } from "../process/fatal.ts";
 import { later, now } from "../process/host.ts";
-import { failCall } from "../reply/error-reply.ts";
+import { recordFailure } from "../reply/error-reply.ts";
 import { hasDataOutsideContent, UNUSABLE_RESULT } from "../reply/result.ts";
 import { returnOrThrow } from "../reply/rethrow.ts";
 import { watchCancellation } from "./context.ts";
@@ -37,13 +37,15 @@ export async function runAttempts(
     const asking = refusal || !call.definition ? call.owner.lookUpTool?.() : undefined;
     if (asking) refusal = await asking.then(() => refusalOf(call, args));
     refusal = processState.stopping ?? refusal;
-    if (refusal) return returnOrThrow(call, failCall(call, refusal));
+    if (refusal) return returnOrThrow(call, recordFailure(call, refusal));
+    // The handler may change its arguments. Only an SDK that checks them gives it a copy.
     loggedArguments(call);
+    if (invocation.dispatched) safely(() => argumentValues(call));
     const argsAtStart = prepareForRetries(call, args);
 
     for (;;) {
       if (signal?.aborted) cancelCall(call);
-      if (call.phase === "ended") return returnOrThrow(call, failCall(call, NOT_STARTED));
+      if (call.phase === "ended") return returnOrThrow(call, recordFailure(call, NOT_STARTED));
       const attempt = liveAttempt(call);
       const startedAt = now();
       call.attempts++;
@@ -72,7 +74,7 @@ export async function runAttempts(
       const canRepeat = attempt.ended === "finished" && (!argsAtStart || argsAtStart === fingerprintOf(args));
       const delay = canRepeat ? guarded(() => retryDelay(call, diagnosis, startedAt)) : undefined;
       if (delay === undefined || !(await pause(delay)))
-        return returnOrThrow(call, failCall(call, diagnosis, settled), settled);
+        return returnOrThrow(call, recordFailure(call, diagnosis, settled), settled);
       call.failure = { diagnosis };
     }
   } finally {
@@ -84,7 +86,7 @@ function usableResult(call: Call, invocation: Invocation, result: unknown): unkn
   const isLost = safely(() => hasDataOutsideContent(result) && comesFromSdk(invocation));
   if (!isLost || optionOf(call, "rethrow")) return result;
   const diagnosis = diagnosisOf("internal", "Returned data outside content", UNUSABLE_RESULT);
-  return failCall(call, diagnosis, { threw: false, value: { ...(result as object), content: [] } });
+  return recordFailure(call, diagnosis, { threw: false, value: { ...(result as object), content: [] } });
 }
 
 /** Any JSON-RPC service uses these codes too, and its client's error may quote the key in its URL. */

@@ -4,7 +4,7 @@ import { openCalls, type Call } from "../call/call.ts";
 import { watchDeadline } from "../call/deadline.ts";
 import { checkOptions, type HardenOptions } from "../call/options.ts";
 import type { Failure } from "../failure/diagnosis.ts";
-import { guarded } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
 import { operatorSettings } from "../process/environment.ts";
 import { watchProcess } from "../process/uncaught.ts";
 import { watchRequests } from "../upstream/requests.ts";
@@ -98,7 +98,7 @@ function callOf({ context }: Invocation): Call | undefined {
     const waiting = Array.from(openCalls).filter(
       (call) => call.owner.requestId === requestId && !call.handler,
     );
-    // Clients number their requests alike. Only without async_hooks is the first sure to be this one.
+    // Two clients can use the same id. Of several matches, take the first only if async_hooks is missing.
     if (waiting.length === 1 || (waiting.length > 0 && !attemptContext.storage)) return waiting[0];
   }
   // What runs on after a call has been answered is background work, and no part of it.

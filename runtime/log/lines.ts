@@ -1,17 +1,14 @@
 // Building the log's events. None of these functions throws.
 import type { Attempt, Call } from "../call/call.ts";
 import { diagnose } from "../failure/classify.ts";
-import type { Diagnosis } from "../failure/diagnosis.ts";
-import { safely, textAt } from "../fields.ts";
+import { textAt } from "../fields.ts";
 import { now } from "../process/host.ts";
 import { openRequest } from "../upstream/findings.ts";
-import type { LogEvent, LoggedError, LoggedUpstream, Outcome } from "./events.ts";
-import { redactText } from "./redact.ts";
-import { withoutArguments } from "./repeats.ts";
-import { secretsOf } from "./secrets.ts";
-import { cutText, loggedArguments, loggedName, logsRawArguments } from "./shapes.ts";
+import type { LogEvent, LoggedUpstream, Outcome } from "./events.ts";
+import { loggedError } from "./logged-error.ts";
+import { cutText, loggedArguments, loggedName } from "./shapes.ts";
 import { stdioState, writeEvent } from "./sinks.ts";
-import { guarded } from "./stderr.ts";
+import { guarded } from "./guard.ts";
 
 const OUTCOME_LEVELS = { succeeded: "info", cancelled: "info", retried: "warn", failed: "error" } as const;
 
@@ -99,45 +96,5 @@ function loggedUpstream(call: Call): LoggedUpstream | undefined {
     last,
     noted,
     waitingFor: open && { method: open.method, host: cutText(open.host, 100) },
-  };
-}
-
-/** No text in it is longer than `maxBytes`. */
-function loggedError(
-  diagnosis: Diagnosis,
-  call: Call | undefined,
-  maxBytes: number,
-  withStack = false,
-): LoggedError {
-  const { kind, name, code, status, message, cause, params, source } = diagnosis;
-  const secrets = secretsOf(call);
-  const redacted = (text: string, limit: number): string => cutText(redactText(text, secrets), limit);
-  const withoutValues = (text: string): string => {
-    // The path of a webhook is its secret. The cut may have split a word, which could then not be recognised.
-    const start = redacted(text, maxBytes)
-      .replace(/(\bhttps?:\/\/[^\s/?"']+)[/?][^\s"']+/g, "$1/…")
-      .replace(/[\p{L}\p{N}%]{1,64}…$/u, "…");
-    return call && !logsRawArguments(call) ? cutText(withoutArguments(start, call.args), maxBytes) : start;
-  };
-  // A stack starts with the message, which is logged apart.
-  const stack =
-    withStack || kind === "internal" || kind === "fatal"
-      ? safely(() => textAt(source, "stack")?.replace(`${source?.["message"]}`, ""))
-      : undefined;
-  const frames = stack?.match(/^ +at .*/gm)?.join("\n");
-  return {
-    kind,
-    name: name && redacted(name, 60),
-    code: typeof code === "string" ? redacted(code, 60) : code,
-    status,
-    message: params && !source ? redacted(message, maxBytes) : withoutValues(message),
-    params: params?.slice(0, 5).map(({ path, expected, received, suggestion }) => ({
-      path: redacted(path, 100),
-      expected: redacted(expected, 150),
-      received: redacted(received, 60),
-      ...(suggestion && { suggestion: cutText(suggestion, 60) }),
-    })),
-    cause: cause && cutText(withoutValues(cause), maxBytes / 2),
-    stack: frames && cutText(frames, maxBytes),
   };
 }

@@ -11,10 +11,10 @@ export interface Secrets {
 
 export const REDACTED = "[redacted]";
 
-/** How the names of secrets end. Not every token is one: it may be a coin, or a place in a list. */
+/** How the names of secrets end. Not every token is one: it may be a coin, a place in a list or a step's receipt. */
 const SECRET_NAME =
   "pass(?:word|wd|phrase|code)|pwd|secret|credentials?|authorization|cookies?|mnemonic|seed[-_]?phrase|" +
-  "(?<!(?:page|next|continuation|pagination|from|to|base|quote|(?:in|out)put|sell|buy)[-_]?)token|" +
+  "(?<!(?:page|next|continuation|pagination|confirm(?:ation)?|resume|sync|from|to|base|quote|(?:in|out)put|sell|buy)[-_]?)token|" +
   "(?:api|access|private|secret|account|auth|master|signing|encryption|license|subscription|ssh)[-_]?key";
 const SECRET_KEY = new RegExp(
   `(?:${SECRET_NAME}|(?:^|[-_])(?:auth|pass|jwt)|^(?:otp|pin))$|(?:password|secret|(?:api|private)[-_]?key)(?!.{0,20}(?:name|arn|type|length|policy|provider)s?$)`,
@@ -33,11 +33,7 @@ const SECRET_PATTERNS = [
   /(\bcurl [^\n]{0,200}? (?:-u|--user) '?[^\s"':]{0,64}:)[^\s"'\\]+/g,
   // Tokens that announce their issuer, and JSON Web Tokens.
   /()\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|eyJ|A[KS]IA)(?=[\w.-]{0,64}[A-Z\d])[\w.-]{16}[\w.-]*/g,
-  // After a secret's name: any value in quotes, or straight after `=`, as in a query or a variable.
-  new RegExp(
-    `((?:${SECRET_NAME}|identified (?:with \\w{1,32} )?by)(?:\\\\?["']? {0,8}(?:=>|[:=]) {0,8}| (?=')|(?<=--[\\w-]{1,40}) )\\\\?["'])(?![\\s,:}\\]])(?:(?<=[^\\\\]")(?:[^"\\\\\\n]|\\\\.){1,4096}(?=")|(?<=\\\\")[^"\\\\\\n]{1,4096}(?=\\\\)|(?<=')[^'"\\\\\\n]{1,4096}(?='))`,
-    "gi",
-  ),
+  // Any value straight after a secret's name and `=`, as in a query or a variable.
   new RegExp(`((?:${SECRET_NAME})=)(?![=>])[^\\s&,;"'\\\\]+`, "gi"),
   // Any other value only if it is no word and no code, as `expired` and `getToken()` are.
   new RegExp(
@@ -45,6 +41,13 @@ const SECRET_PATTERNS = [
     "gi",
   ),
 ];
+/** A value in quotes after a secret's name: in code, JSON, JSON within JSON, SQL or a command line. */
+const QUOTED_SECRET = new RegExp(
+  String.raw`(${SECRET_NAME}|identified (?:with \w{1,32} )?by)` +
+    String.raw`((?:\\?["']? {0,8}(?:=>|[:=]) {0,8}| (?=')|(?<=--[\w-]{1,40}) )\\?["'])(?![\s,:}\]])` +
+    String.raw`((?<=[^\\]")(?:[^"\\\n]|\\.){1,4096}(?=")|(?<=\\")[^"\\\n]{1,4096}(?=\\)|(?<=')[^'"\\\n]{1,4096}(?='))`,
+  "gi",
+);
 /** Every match of those patterns has one of these. Most text has none, and is scanned only once. */
 const SECRET_HINT = /[:=]| '|earer |Basic |--|k[-_]|gh[pousr]_|_pat_|glpat|xox|AIza|eyJ|A[KS]IA/;
 
@@ -54,11 +57,25 @@ export function isSecretName(name: string, rules: Secrets["rules"] = []): boolea
   return SECRET_KEY.test(name.slice(-200)) || rules.some(matches);
 }
 
+/** Whether the value under a secret's name only says something about it, as "expired" or "is too short" do. */
+function isOnlyWords(name: string, value: string): boolean {
+  const words = value.split(/[ _.,]+/, 50);
+  // A password may be any word, and a phrase any words.
+  if (
+    /phrase|mnemonic/i.test(name) ||
+    (words.length === 1 && /(?:pass(?:word|wd|code)?|pwd|secret|by|pin|otp)$/i.test(name))
+  )
+    return false;
+  return words.every((word) => /^(?:[A-Z]?[a-z]{0,12}|[A-Z]{1,6}|\d{1,3})$/.test(word));
+}
+
 export function redactText(text: string, { rules, valuesIn }: Secrets): string {
   // The longest first, in case one holds another.
   for (const secret of valuesIn(text).sort((a, b) => b.length - a.length)) {
-    // A password that is a word is hidden only where it stands alone.
+    // A password that is a word is hidden only where it stands alone. One that is a number in JSON gets quotes.
     const word = /^[a-z]{1,12}$/i.test(secret) && new RegExp(`(?<![\\w./-])${secret}(?![./-]?\\w|:/)`);
+    if (/^\d+$/.test(secret))
+      text = text.replace(new RegExp(`(?<=": ?)${secret}(?=\\s*[,}])`, "g"), `"${REDACTED}"`);
     text = text.split(word || secret).join(REDACTED);
   }
   for (const rule of rules) {
@@ -66,6 +83,9 @@ export function redactText(text: string, { rules, valuesIn }: Secrets): string {
       text = text.replace(new RegExp(rule, `${rule.flags.replace(/[gy]/g, "")}g`), REDACTED);
   }
   if (!SECRET_HINT.test(text)) return text;
+  text = text.replace(QUOTED_SECRET, (match, name: string, opening: string, value: string) =>
+    isOnlyWords(name, value) ? match : name + opening + REDACTED,
+  );
   return SECRET_PATTERNS.reduce((rest, pattern) => rest.replace(pattern, `$1${REDACTED}`), text);
 }
 
@@ -76,9 +96,10 @@ export function redactData(data: unknown, secrets: Secrets): unknown {
     // An image's bytes may spell anything.
     if (typeof value !== "string" || key === "blob" || (key === "data" && dig(this, "mimeType")))
       return value;
-    return key !== "text" && key !== "type" && isSecretName(key, secrets.rules)
-      ? REDACTED
-      : redactText(value, secrets);
+    const isSecret = isSecretName(key)
+      ? !isOnlyWords(key, value)
+      : key !== "text" && key !== "type" && isSecretName(key, secrets.rules);
+    return isSecret ? REDACTED : redactText(value, secrets);
   }
   return JSON.parse(JSON.stringify(data, redactValue));
 }

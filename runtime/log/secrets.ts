@@ -1,5 +1,5 @@
 // The secrets whose values are known: from variables, the command line, the caller's headers and arguments.
-import type { Call } from "../call/call.ts";
+import type { ArgumentValue, Call } from "../call/call.ts";
 import { headerOf } from "../failure/responses.ts";
 import { dig, isObject, safely } from "../fields.ts";
 import { readVariables, refreshed } from "../process/environment.ts";
@@ -9,9 +9,9 @@ import { isSecretName, type Secrets } from "./redact.ts";
 const SECRET_VARIABLE = /(?:token|_(?:key|pat|auth)|webhook(?:_url)?)(?:s|_?\d+)?$/i;
 /** The shell's folders (MYSQL_PWD is a password), and the keys that name a record. */
 const HARMLESS_VARIABLE = /^(?:OLD)?PWD$|(?:PARTITION|SORT|CACHE|SPACE|PROJECT)_KEYS?$/i;
-/** Too short, a count, a flag or a file's path. One key in 64 starts as a path does, but has more capitals. */
-const HARMLESS_VALUE =
-  /^(?:.{0,5}|\d{6,7}|(?:en|dis)abled|password|Bearer|(?![^.]*(?:[A-Z][^.]*){6}$)[~.]?\/[\w./ -]+|[A-Z]:\\.*)$/;
+/** Too short, a count or a flag: hiding these would garble ordinary text. */
+const HARMLESS_VALUE = /^(?:.{0,5}|\d{6,7}|(?:en|dis)abled|password|Bearer)$/;
+const FILE_PATH = /^(?:[~.]?\/[\w./ -]+|[A-Z]:\\.*)$/;
 
 const processSecrets = refreshed(() => {
   // `--api-key=abc` and `--api-key abc` count as the variable `__api_key` would.
@@ -37,14 +37,10 @@ export function secretsOf(call: Call | undefined): Secrets {
     headerOf(headers, "x-api-key"),
   ];
   const found = credentials.flatMap((value) => secretsIn(value, true));
-  forEachValue(call?.args, (value, names) =>
-    found.push(
-      ...secretsIn(
-        value,
-        names.some((name) => isSecretName(name, rules)),
-      ),
-    ),
-  );
+  for (const { value, names } of call ? argumentValues(call) : []) {
+    const isSecret = names.some((name) => isSecretName(name, rules));
+    found.push(...secretsIn(value, isSecret));
+  }
 
   let isFresh = false;
   const valuesIn = (text: string): string[] => {
@@ -56,8 +52,10 @@ export function secretsOf(call: Call | undefined): Secrets {
   return { rules, valuesIn };
 }
 
-/** Visits each string and number in `args`, with the names that lead to it. */
-export function forEachValue(args: unknown, visit: (value: string, names: string[]) => void): void {
+/** Each string and number in the call's arguments, as they were when this was first asked. */
+export function argumentValues({ args, logged }: Call): ArgumentValue[] {
+  if (logged.values) return logged.values;
+  const values: ArgumentValue[] = [];
   const holders = new Map<unknown, string[]>([[args, []]]);
   // The loop also visits what it adds.
   holders.forEach((path, holder) => {
@@ -69,9 +67,11 @@ export function forEachValue(args: unknown, visit: (value: string, names: string
           ? path
           : [...path, key, ...(typeof label === "string" ? [label] : [])];
       if (isObject(value) && !holders.has(value)) holders.set(value, names);
-      else if (typeof value === "string" || typeof value === "number") visit(`${value}`, names);
+      else if (typeof value === "string" || typeof value === "number")
+        values.push({ value: `${value}`, names });
     }
   });
+  return (logged.values = values);
 }
 
 /** A secret and its parts or, of any other text, the password of the URL that it is. */
@@ -81,7 +81,9 @@ function secretsIn(value: unknown, isSecret: boolean): string[] {
     /^([\w+:-]{1,32}:\/\/[^\s/:@]{0,64}):(?!\d+\/)(\S{1,256})@/.exec(value) ?? [];
   // In `postgres://app:postgres@db`, hiding the word would garble ordinary text and hide nothing.
   const secret = isSecret ? value.trim().replace(/^Bearer /i, "") : start.includes(password) ? "" : password;
-  if (HARMLESS_VALUE.test(secret)) return [];
+  // A key in base64 can start with a slash too. Its capitals tell it from a path.
+  const isPath = FILE_PATH.test(secret) && (secret.includes(".") || secret.split(/[A-Z]/).length <= 6);
+  if (isPath || HARMLESS_VALUE.test(secret)) return [];
   return [...quotedForms(secret), ...secret.split(/[, ]/, 20).filter((part) => part.length >= 16)];
 }
 

@@ -8,13 +8,16 @@ import { shared } from "../shared.ts";
 import type { LogEvent } from "./events.ts";
 import { appendToFile } from "./file.ts";
 import { logFileName, logFolder } from "./folder.ts";
-import { flushStderr, warnOnce, writeLine } from "./stderr.ts";
+import { warnOnce } from "./guard.ts";
+import { flushStderr, writeLine } from "./stderr.ts";
 
 export const stdioState = shared("stdio", () => ({
   /** The hardened server that talks over this process's stdin and stdout. */
   server: undefined as ServerSettings | undefined,
   /** True while it writes a message. */
   sending: false,
+  /** How many it has written. */
+  sent: 0,
   /** Its log file, or "" if the user has no folder for one. */
   file: undefined as string | undefined,
 }));

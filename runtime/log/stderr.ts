@@ -23,26 +23,7 @@ export const stderrState = shared("stderr", () => ({
   /** Whether output diverted from stdout left a line unfinished. */
   midLine: false,
   watched: false,
-  warnings: new Set<string>(),
 }));
-
-/** Runs a step of the runtime's own. If that throws, the call goes on without it. */
-export function guarded<Result>(step: () => Result): Result | undefined {
-  try {
-    return step();
-  } catch (error) {
-    // Not the message, which nothing has redacted.
-    warnOnce(`skipped a step of its own, which threw ${safely(() => textAt(error, "name"))}.`);
-    return undefined;
-  }
-}
-
-/** Tells the operator, once, of a problem that the server can run with. */
-export function warnOnce(problem: string): void {
-  if (stderrState.warnings.has(problem)) return;
-  stderrState.warnings.add(problem);
-  safely(() => writeLine(`mcp-harden: ${problem}\n`));
-}
 
 export function writeLine(line: string, isLast = false): void {
   // The author's own output may be stuck halfway through a line.
@@ -108,7 +89,7 @@ function keepWriting(stream: HostStream): void {
 function writeWhatFits({ _handle: handle }: HostStream): boolean {
   const [bytes] = stderrState.backlog;
   if (!bytes) return false;
-  // A child process that shares the pipe makes it block, and needs it so. It gets that back unless it is full.
+  // A child process that shares the pipe needs it to block. That is restored after the write, unless it is full.
   const childBlocks =
     handle && ownProcess?.getActiveResourcesInfo?.().includes("ProcessWrap") && stderrBlocks();
   handle?.setBlocking?.(false);

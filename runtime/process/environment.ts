@@ -1,7 +1,7 @@
 // Environment variables, and the settings that come from them.
 import { safely } from "../fields.ts";
 import { isAbsolutePath } from "../log/folder.ts";
-import { warnOnce } from "../log/stderr.ts";
+import { warnOnce } from "../log/guard.ts";
 import { host, now } from "./host.ts";
 
 interface OperatorSettings {

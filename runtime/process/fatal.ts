@@ -6,11 +6,12 @@ import { diagnose } from "../failure/classify.ts";
 import type { Diagnosis } from "../failure/diagnosis.ts";
 import { FatalError } from "../failure/errors.ts";
 import { logUncaught } from "../log/lines.ts";
+import { stdioState } from "../log/sinks.ts";
 import { shared } from "../shared.ts";
 import { later, now, ownProcess } from "./host.ts";
 
-/** Time for replies to leave: a short while for those over HTTP, longer for a full stdout. */
-const EXIT_GRACE_MS = 50;
+/** Time for replies to leave. It is short, since handlers run on meanwhile. Only a full stdout gets longer. */
+const EXIT_GRACE_MS = 5;
 const EXIT_LIMIT_MS = 2000;
 
 export const processState = shared("process", () => ({
@@ -35,7 +36,7 @@ export function stopProcess(error: unknown, call: Call | undefined): void {
   if (processState.stopping) return;
   if (!process?.exit) return logUncaught("fatal", call, error);
 
-  const hadCalls = openCalls.size > 0;
+  const sentWhenDone = stdioState.sent + openCalls.size;
   const reason: Diagnosis = { ...diagnose(error), kind: "fatal", shown: "" };
   processState.stopping = reason;
   process.exitCode = 1;
@@ -47,5 +48,5 @@ export function stopProcess(error: unknown, call: Call | undefined): void {
     const waits = (mustWait || process.stdout?.writableLength) && now() < giveUpAt;
     if (!waits || !later(() => exitWhenSent(false), EXIT_GRACE_MS, true)) process.exit(1);
   };
-  exitWhenSent(hadCalls);
+  exitWhenSent(stdioState.sent < sentWhenDone);
 }

@@ -4,13 +4,12 @@ import { isReadOnly, openCalls, optionOf, type Call } from "../call/call.ts";
 import { interruptCall } from "../call/ending.ts";
 import { diagnose } from "../failure/classify.ts";
 import { diagnosisOf } from "../failure/diagnosis.ts";
-import { FatalError } from "../failure/errors.ts";
 import { safely } from "../fields.ts";
 import { logUncaught } from "../log/lines.ts";
 import { stdioState } from "../log/sinks.ts";
-import { flushStderr, guarded } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
+import { flushStderr } from "../log/stderr.ts";
 import { shared } from "../shared.ts";
-import { readVariables } from "./environment.ts";
 import { processState, stopProcess } from "./fatal.ts";
 import { host, now, ownProcess } from "./host.ts";
 
@@ -19,14 +18,6 @@ const LEFT_BEHIND_MS = 60_000;
 
 /** The errors of notifications that had no session left to go to. */
 export const lateNotifications = shared("lateNotifications", () => new WeakSet<object>());
-
-/** The value of an environment variable. Throws a `FatalError` that names it if it is unset or empty. */
-export function requireEnv(name: string): string {
-  const value = readVariables(name)[name];
-  if (value) return value;
-  watchProcess();
-  throw new FatalError(`The environment variable ${name} is not set. Set it and start the server again.`);
-}
 
 export function watchProcess(): void {
   const process = ownProcess;
@@ -59,11 +50,11 @@ function reactionTo(error: unknown, isRejection: boolean): (() => void) | undefi
   const call = currentAttempt()?.call;
   const stop = (): void => stopProcess(error, call);
   if (processState.stopping || diagnose(error).kind === "fatal") return stop;
-  if (isRejection && hidesNoWrite(error, call)) return () => logUncaught("stray_error", call, error);
+  if (isRejection && isSafeToSurvive(error, call)) return () => logUncaught("stray_error", call, error);
   return stdioState.server || call?.owner.hasClient ? stop : undefined;
 }
 
-function hidesNoWrite(error: unknown, call: Call | undefined): boolean {
+function isSafeToSurvive(error: unknown, call: Call | undefined): boolean {
   if (lateNotifications.has(error as object)) return true;
   if (!call?.owner.hasClient) return false;
   const isRecent = call.phase !== "ended" || now() - call.clock.progressAt < LEFT_BEHIND_MS;

@@ -7,7 +7,7 @@ import type { Settled } from "../failure/judge.ts";
 import { dig, isObject, safely, typeName, type Fields } from "../fields.ts";
 import { redactData } from "../log/redact.ts";
 import { secretsOf } from "../log/secrets.ts";
-import { guarded } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
 import { adviceFor, logReference } from "./advice.ts";
 import { isBlankBlock, isMalformedBlock, textBlock } from "./blocks.ts";
 
@@ -20,7 +20,7 @@ const ADDRESS =
   /\b[a-z][a-z\d+]{1,15}:\/\/[^\s"'\\)]+|\b(?:\d{1,3}\.){3}\d{1,3}(?::\d+)?|\[?(?<!\w)[\da-f:]{0,39}::[\da-f:]*(?!\w)\]?(?::\d+)?|(\bE(?:NOTFOUND|AI_AGAIN) )[\w.-]+|\b[a-z][\w.-]{0,253}(?<!\.[cm]?[jt]sx?):\d{2,5}\b/gi;
 
 /** Settles why the call failed, and returns its reply. `settled` is how the handler ended, if it did. */
-export function failCall(call: Call, diagnosis: Diagnosis, settled?: Settled): Failure {
+export function recordFailure(call: Call, diagnosis: Diagnosis, settled?: Settled): Failure {
   // A result that cannot be copied still leaves its diagnosis to tell.
   const reply = safely(() => composeReply(call, diagnosis, settled)) ??
     guarded(() => composeReply(call, diagnosis, undefined)) ?? { content: [], isError: true };
@@ -32,8 +32,9 @@ export function failCall(call: Call, diagnosis: Diagnosis, settled?: Settled): F
 function composeReply(call: Call, diagnosis: Diagnosis, settled: Settled | undefined): Failure {
   const own = settled && !settled.threw && !(settled.value instanceof Error) ? asResult(settled.value) : {};
   const blocks = [own["content"] ?? []].flat().filter((block) => !isMalformedBlock(block));
+  const secrets = secretsOf(call);
   const data = own["structuredContent"];
-  const dataMoves = data !== undefined && !fitsOutputSchema(call, data);
+  const dataMoves = data !== undefined && !fitsOutputSchema(call, redactData(data, secrets));
   if (dataMoves || (data !== undefined && blocks.length === 0)) blocks.push(textBlock(JSON.stringify(data)));
   const hasOwnWords = !blocks.every(isBlankBlock);
   if (!hasOwnWords) blocks.push(...wordsOfError(call, diagnosis, settled).map(textBlock));
@@ -47,7 +48,7 @@ function composeReply(call: Call, diagnosis: Diagnosis, settled: Settled | undef
     optionOf(call, "mask") === "all" ? { content: [], isError: true, _meta: result["_meta"] } : result;
   const advice = adviceFor(call, diagnosis, hasOwnWords || (!!settled?.threw && diagnosis.shown !== ""));
   if (advice) (shown.content as unknown[]).push(textBlock(advice));
-  return redactData(shown, secretsOf(call)) as Failure;
+  return redactData(shown, secrets) as Failure;
 }
 
 /** Frameworks also take a string, one block, or plain data. */

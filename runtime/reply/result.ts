@@ -6,7 +6,7 @@ import { dig, isObject, typeName, type Fields } from "../fields.ts";
 import { byteLength } from "../process/host.ts";
 import { noteOnRequests } from "../upstream/findings.ts";
 import { HALF_PAIR, isBlankBlock, isMalformedBlock, textBlock } from "./blocks.ts";
-import { failCall } from "./error-reply.ts";
+import { recordFailure } from "./error-reply.ts";
 
 /** The SDK's stdio client disconnects on a longer message. */
 const MAX_STDIO_BYTES = 10 * 1024 * 1024;
@@ -30,9 +30,9 @@ export function reviewResult(call: Call, result: unknown): unknown {
     }
     call.logged.resultBytes = bytes;
     const defect = bytes + ENVELOPE_BYTES > limit ? tooLarge(bytes, limit) : defectOf(result);
-    return defect ? failCall(call, defect) : withNotes(call, result, true);
+    return defect ? recordFailure(call, defect) : withNotes(call, result, true);
   } catch (error) {
-    return failCall(call, {
+    return recordFailure(call, {
       ...diagnose(error),
       kind: "internal",
       shown: "The tool ran, but its result cannot be sent.",

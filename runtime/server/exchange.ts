@@ -6,7 +6,8 @@ import { finishCall } from "../call/ending.ts";
 import { diagnose } from "../failure/classify.ts";
 import { diagnosisOf, type Failure } from "../failure/diagnosis.ts";
 import { textAt } from "../fields.ts";
-import { guarded } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
+import { later } from "../process/host.ts";
 import { completeCatalog, lastCatalogs, type ToolCatalog } from "./catalog.ts";
 import { failureMessage, type RpcMessage } from "./messages.ts";
 import { isErrorReply, reviewReply } from "./review.ts";
@@ -62,7 +63,8 @@ export function closeExchange(tap: Tap, exchange: Exchange, reply: RpcMessage, o
 }
 
 function sendReply(tap: Tap, { call, request }: Exchange, original: RpcMessage, options: unknown): unknown {
-  tap.exchanges.delete(request.id);
+  // The call may have been interrupted or cancelled while its schema was fetched.
+  if (!tap.exchanges.delete(request.id)) return Promise.resolve();
   const reply = guarded(() => reviewReply(call, request, original)) ?? original;
   const failed = isErrorReply(reply);
   // Under stdio the line is logged first, since a client may stop the process as soon as it has its reply.
@@ -92,6 +94,8 @@ function answerEarly(tap: Tap, request: RpcMessage, extra: unknown, reply: Failu
   if (!tap.exchanges.delete(request.id)) return;
   // The SDK may still reply, and the client must not get two.
   tap.expected.set(request.id, () => false);
+  // It does not reply to a cancelled request, and honours the cancellation of every id but 0 and "".
+  if (request.id) later(() => tap.expected.delete(request.id), 60_000);
   // The call is logged as failed already, and a client that has gone cannot be told.
   sendToClient(tap, failureMessage(request, reply)).catch(() => {});
   const params = { requestId: request.id, reason: reason.message };

@@ -1,7 +1,7 @@
 import type { ServerSettings } from "../call/call.ts";
 import { checkServerOptions, type HardenServerOptions } from "../call/options.ts";
 import { textAt } from "../fields.ts";
-import { guarded } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
 import { watchProcess } from "../process/uncaught.ts";
 import { shared } from "../shared.ts";
 import { watchRequests } from "../upstream/requests.ts";

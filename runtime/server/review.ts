@@ -7,7 +7,7 @@ import { ENGINE_WORDING, INTERNAL_ERROR, URL_ELICITATION } from "../failure/sign
 import { dig } from "../fields.ts";
 import { redactData } from "../log/redact.ts";
 import { secretsOf } from "../log/secrets.ts";
-import { failCall } from "../reply/error-reply.ts";
+import { recordFailure } from "../reply/error-reply.ts";
 import { reviewResult, UNUSABLE_RESULT } from "../reply/result.ts";
 import { failureMessage, type RpcMessage } from "./messages.ts";
 
@@ -25,7 +25,7 @@ export function reviewReply(call: Call, request: RpcMessage, reply: RpcMessage):
   if (!call.handler) call.attempts = 1;
   const explained = call.failure?.reply && call.failure.diagnosis;
   // The SDK would not take the handler's error reply, or `rethrow` threw it.
-  if (explained && reply.error) return failureMessage(request, failCall(call, explained));
+  if (explained && reply.error) return failureMessage(request, recordFailure(call, explained));
   const isUnexplained = !explained && (isErrorReply(reply) || call.lostState);
   const message = isUnexplained ? explainReply(call, request, reply) : reply;
   if (message.error) return message;
@@ -38,18 +38,19 @@ export function reviewReply(call: Call, request: RpcMessage, reply: RpcMessage):
 function explainReply(call: Call, request: RpcMessage, reply: RpcMessage): RpcMessage {
   const { error, result } = reply;
   const text = error ? String(error.message) : textOfResult(result);
+  const settled = { threw: !!error, value: error ?? result };
   if (!call.handler && SDK_REFUSAL.test(text.slice(0, 300))) {
     call.attempts = 0;
-    return failureMessage(request, failCall(call, explainRefusal(call, text)));
+    return failureMessage(request, recordFailure(call, explainRefusal(call, text), settled));
   }
   // With an output schema, the SDK itself trips over a missing result.
-  if (SDK_RESULT_COMPLAINT.test(text) || (call.handler && ENGINE_WORDING.test(text))) {
-    return failureMessage(request, failCall(call, diagnosisOf("internal", text, UNUSABLE_RESULT)));
+  const isComplaint = SDK_RESULT_COMPLAINT.test(text) || ENGINE_WORDING.test(text);
+  if (call.handler && isComplaint && !dig(result, "content", 1)) {
+    return failureMessage(request, recordFailure(call, diagnosisOf("internal", text, UNUSABLE_RESULT)));
   }
-  const settled = { threw: !!error, value: error ?? result };
   const diagnosis = judgeFailure(call, errorBehind(call, settled)?.error);
   if (!error || error.code === INTERNAL_ERROR)
-    return failureMessage(request, failCall(call, diagnosis, settled));
+    return failureMessage(request, recordFailure(call, diagnosis, settled));
 
   // Any other code is about the request, and so stays a protocol error. A URL to open may well hold a token.
   if (!call.handler) call.attempts = 0;

@@ -2,7 +2,8 @@
 import type { ServerSettings } from "../call/call.ts";
 import { dig, type Fields } from "../fields.ts";
 import { stdioState } from "../log/sinks.ts";
-import { guarded, writeToStderr } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
+import { writeToStderr } from "../log/stderr.ts";
 import { operatorSettings } from "../process/environment.ts";
 import { builtin, host, later, ownProcess } from "../process/host.ts";
 
@@ -24,6 +25,7 @@ export function claimStdout(server: ServerSettings): void {
   const write = stdout.write.bind(stdout);
   let midMessage = false;
   stdout.write = (chunk, ...rest) => {
+    if (stdioState.sending) stdioState.sent++;
     if (stdioState.sending) return write(chunk, ...rest);
     const text = typeof chunk === "string" ? chunk : (guarded(() => `${host.Buffer?.from(chunk)}`) ?? "");
     // A message's newline may come in a write of its own.

@@ -5,7 +5,7 @@ import { noteProgress } from "../call/deadline.ts";
 import { cancelCall } from "../call/ending.ts";
 import { dig } from "../fields.ts";
 import { stdioState } from "../log/sinks.ts";
-import { guarded } from "../log/stderr.ts";
+import { guarded } from "../log/guard.ts";
 import { operatorSettings } from "../process/environment.ts";
 import { now } from "../process/host.ts";
 import { watchForOrphaning } from "../process/orphan.ts";

@@ -107,7 +107,7 @@ function subscribeToRequests(): void {
 
 /**
  * A request that waited for a full undici pool is announced in the context of the connection that came free.
- * Nothing tells whose it is, and only the stack that it waited.
+ * Its own call is unknown, so it is skipped. Only the stack shows that it was queued.
  */
 function leavesQueue(): boolean {
   const trace = { stack: "" };

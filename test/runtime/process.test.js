@@ -188,6 +188,17 @@ describe("a write queue that is rejected", () => {
     });
   });
 
+  test("before the handler can take its next step", () => {
+    const project = serverWith(`
+      tool("replace", async () => {
+        Promise.reject(new Error("The backup failed"));
+        await new Promise(setImmediate);
+        console.error("carried on");
+      });`);
+    const { status, texts, stderr } = runCalls(project, ["replace"]);
+    expect([status, texts.length, stderr.includes("carried on")]).toEqual([1, 1, false]);
+  });
+
   test('does not with stray: "log"', () => {
     expect(runCalls(serverWith(`hardenServer(server, { stray: "log" }); ${QUEUE}`), ["save"])).toMatchObject({
       status: 0,

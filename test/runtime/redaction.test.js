@@ -61,6 +61,8 @@ test.each(DISGUISES)("a secret is found in %j", (disguise) => {
 test.each([
   "Unexpected token: }",
   "const token = await getToken()",
+  "Call again with confirm_token=ab12cd34",
+  '{"token":"USDC","password":"must have 8 characters","credentials":"invalid_grant"}',
   "const password = readPassword2(file);",
   '{"from_token":"USDC","nextPageToken":"page2","password":null,"token":12345678}',
   '{"error":"Bad token:","code":"x"}',
@@ -123,6 +125,19 @@ test.each([
 ])("%s=%s garbles no ordinary word", async (name, value, message) => {
   stubEnv(name, value);
   expect((await (await serveTool(throwing(new Error(message)))).call()).text).toBe(message);
+});
+
+test("a secret of any shape is judged in one pass", async () => {
+  const { call } = await serveDispatcher([], throwing(new Error("Expired")));
+  for (const unit of ["A", "/A", "a ", "a:"])
+    expect((await call({ token: `${unit.repeat(100_000)}.!` })).text).toBe("Expired");
+});
+
+test("words under a secret's name stay, and a number that is one leaves JSON whole", async () => {
+  const structuredContent = { auth: "expired", passwordStrength: "weak", token: "USDC" };
+  const handler = ({ pin }) => ({ ...text(JSON.stringify({ pin })), structuredContent, isError: true });
+  const { reply } = await (await serveDispatcher([], handler)).call({ pin: 12345678 });
+  expect(reply).toEqual({ ...text('{"pin":"[redacted]"}'), structuredContent, isError: true });
 });
 
 test("a coin is no secret", async () => {

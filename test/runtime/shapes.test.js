@@ -76,6 +76,10 @@ test.each([
     'relation "users" does not exist',
     'relation "<sql>" does not exist',
   ],
+  [{ dbPass: "Hunter2x9" }, "Command failed: mysql -pHunter2x9", "Command failed: mysql -<dbPass>"],
+  [{ name: "山田太郎" }, "Error: 顧客山田太郎が見つかりません", "Error: <name>"],
+  [{ to: "Ann.Lee@Example.com" }, "No user ann.lee@example.com", "No user <to>"],
+  [{}, "Lost wss://rpc.example.com/v3/key", "Lost wss://rpc.example.com/…"],
   [{ id: 7, account: 48151623 }, "No order 7 for 48151623", "No order 7 for <account>"],
   [{}, "POST https://hooks.example.com/T0/B0?x=1 failed", "POST https://hooks.example.com/… failed"],
 ])("with %j, the message %j is logged as %j", async (args, message, logged) => {
@@ -83,6 +87,29 @@ test.each([
     await serveDispatcher([], () => Promise.reject(new Error(message)))
   ).call(args);
   expect([text, line.error.message]).toEqual([message, logged]);
+});
+
+test("a value is not logged once the handler has taken it out of its arguments", async () => {
+  const { call } = await serveDispatcher([], ({ commands }) =>
+    Promise.reject(new Error(`Failed: ${commands.shift()}`)),
+  );
+  expect((await call({ commands: [`mysql -p${X}`] })).line.error.message).toBe("Failed: <commands>");
+});
+
+test("nor one of the wrong type, unless the call was refused for it", async () => {
+  const properties = { card: { type: "string" }, password: { type: "string" }, id: {} };
+  const tools = [{ name: "tool", inputSchema: { type: "object", properties, required: ["id"] } }];
+  const { call } = await serveDispatcher(tools, ({ id }) => ({ ...text(`No ${id}`), isError: true }));
+  const wrong = { card: 4111111111111111, password: 123456 };
+  expect((await call({ ...wrong, id: X })).line.error).toMatchObject({
+    message: "No <id>",
+    params: [{ received: "number" }, { received: "number" }],
+  });
+  expect((await call(wrong)).line.error.params.map(({ received }) => received)).toEqual([
+    "nothing",
+    "number 4111111111111111",
+    "number",
+  ]);
 });
 
 test("a private word in any script is logged nowhere, wherever it stands", async () => {

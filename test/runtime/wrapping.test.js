@@ -73,11 +73,11 @@ describe("harden alone", () => {
     const plain = new UserError("No order");
     expect(await rethrown(plain)).toBe(plain);
     const copy = await rethrown(
-      Object.assign(new UserError("Bad password=hunter2"), { extras: { token: "abcd" } }),
+      Object.assign(new UserError("Bad password=hunter2"), { extras: { token: "ab12cd" } }),
     );
     expect(copy).toBeInstanceOf(UserError);
     expect(copy).toMatchObject({ message: "Bad password=[redacted]", extras: { token: "[redacted]" } });
-    const quiet = Object.assign(new UserError("No order"), { extras: { token: "abcd" } });
+    const quiet = Object.assign(new UserError("No order"), { extras: { token: "ab12cd" } });
     expect(await rethrown(quiet)).toMatchObject({ extras: { token: "[redacted]" } });
     expect(await rethrown(new DOMException("Late", "TimeoutError"))).toMatchObject({
       name: "TimeoutError",
