@@ -4,7 +4,7 @@ import { stdioProgramOf, type StdioProgram } from "../stdout/stdio-program.ts";
 import { mayWrite, writesIn, type Write } from "../stdout/writes.ts";
 import { rangeOf, textOf } from "../syntax/tree.ts";
 
-type MessageId = "print" | "banner" | "logger" | "keepOff";
+type MessageId = "print" | "banner" | "logger" | "child" | "keepOff";
 
 export const noStdoutLogging: Check<MessageId> = {
   name: "no-stdout-logging",
@@ -16,6 +16,8 @@ export const noStdoutLogging: Check<MessageId> = {
       "This version of dotenv prints a banner to stdout, which the client of a stdio server reads as a broken message. Pass { quiet: true }.",
     logger:
       "This logger writes to stdout, which carries the protocol in a stdio server. Send it to stderr: pino.destination(2), or winston's stderrLevels.",
+    child:
+      "This child process shares stdout, which carries the protocol in a stdio server: what it prints destroys the next reply. Give it stderr as its stdout.",
     keepOff: "Keep this off stdout.",
   },
   mayApply: (file) => mayWrite(file) && !!stdioProgramOf(file),

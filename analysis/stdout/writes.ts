@@ -12,10 +12,11 @@ import { calleeNameOf, isLiteral, keyOf, propertyOf, unwrap } from "../syntax/ex
 import { enclosingFunctionOf } from "../syntax/functions.ts";
 import { fileOf, nodesOf, rangeOf, textOf, type Node } from "../syntax/tree.ts";
 import { isExternal } from "../values/expressions.ts";
+import { childrenIn, mayShareStdout } from "./children.ts";
 
 /** A call that puts text on stdout. */
 export interface Write {
-  readonly kind: "print" | "banner" | "logger";
+  readonly kind: "print" | "banner" | "logger" | "child";
   readonly call: Call;
   /** What keeps the text off stdout, where one edit can. */
   readonly edits?: Edit[];
@@ -39,13 +40,16 @@ function hasNoisyDotenv({ text, host, path }: SourceText): boolean {
 }
 
 export function mayWrite(file: SourceText): boolean {
-  return PRINT_TEXT.test(file.text) || LOGGER_TEXT.test(file.text) || hasNoisyDotenv(file);
+  return (
+    PRINT_TEXT.test(file.text) || LOGGER_TEXT.test(file.text) || hasNoisyDotenv(file) || mayShareStdout(file)
+  );
 }
 
 export function writesIn(file: SourceFile): Write[] {
   const calls = nodesOf(file, "CallExpression");
   return [
     ...calls.map(printAt),
+    ...childrenIn(file),
     ...(hasNoisyDotenv(file) ? calls.map(bannerAt) : []),
     ...(LOGGER_TEXT.test(file.text) ? [...calls, ...nodesOf(file, "NewExpression")].map(loggerAt) : []),
   ].filter((write) => !!write);

@@ -24,6 +24,7 @@ export function knownEdits(program, same, old) {
     if (calls(node, "fatal") || exitCodeOf(node) === 1) return exitCodeOf(original) === 0 ? [original] : [];
     if (dotted(node) === "console.error")
       return /^console\.(?:log|info|debug)$/.test(dotted(original)) ? [original] : [];
+    if (isStderrFor(node, original)) return [original];
     if (dotted(node) === "process.stderr") return dotted(original) === "process.stdout" ? [original] : [];
     return UNDO[node.type]?.(node, original) ?? [];
   }
@@ -115,7 +116,8 @@ export function knownEdits(program, same, old) {
       return calls(node.expression, "hardenServer") || calls(node.expression, "fatal");
     }
     const isRuntimeName = exportOf.has((node.local ?? node.value)?.name);
-    const isFlag = isTrue(node, "isError") || isTrue(node, "quiet") || isOnly(node, "quiet");
+    const isFlag =
+      isTrue(node, "isError") || isTrue(node, "quiet") || isOnly(node, "quiet") || isForkOption(node);
     return isRuntimeName || runtimeBindings(node).length > 0 || isFlag;
   }
 
@@ -181,6 +183,19 @@ function onlyLogs(handler) {
     body.operator === "void"
   );
 }
+
+/** A child process's stdout, pointed at stderr. */
+const listed = (node) => node?.elements?.map((element) => element?.value).join();
+function isStderrFor(node, original) {
+  const { value } = original?.expression ?? original ?? {};
+  if (/^inherit,2,inherit(?:,ipc)?$/.test(listed(node))) return value === "inherit";
+  if (node.value !== 2 && dotted(node) !== "process.stderr") return false;
+  return value === "inherit" || value === 1 || (node.value === 2 && dotted(original) === "process.stdout");
+}
+const isForkOption = (node) =>
+  node.properties?.length === 1
+    ? isForkOption(node.properties[0])
+    : node.key?.name === "stdio" && listed(node.value) === "inherit,2,inherit,ipc";
 
 const isTrue = (property, name) => property.key?.name === name && property.value?.value === true;
 const isOnly = (node, name) => node.properties?.length === 1 && isTrue(node.properties[0], name);
