@@ -10,6 +10,7 @@ import { startHttpServer } from "../support/http-server.js";
 import { copyProject, ROOT } from "../support/project.js";
 
 const INFO = { name: "test", version: "1.0.0" };
+const NODE = { command: process.execPath, args: [] };
 
 /** A copy of the fixture. With `alias`, its `@modelcontextprotocol/sdk` is that older release. */
 export function faultProject(alias) {
@@ -22,9 +23,11 @@ export function faultProject(alias) {
   return project;
 }
 
-/** `modern` speaks protocol 2026-07-28, with the v2 client. */
-export async function startFaultServer(project, { entry, mode, modern = false, env = {} }) {
-  const args = [entry, mode];
+/** `modern` speaks protocol 2026-07-28, with the v2 client. `platform` stands in for Node. */
+export async function startFaultServer(project, { entry, mode, modern = false, platform = NODE, env: own }) {
+  const { command } = platform;
+  const args = [...platform.args, entry, mode];
+  const env = { ...platform.env, ...own };
   const client = modern
     ? new v2.Client(INFO, { versionNegotiation: { mode: { pin: "2026-07-28" } } })
     : new Client(INFO);
@@ -33,7 +36,7 @@ export async function startFaultServer(project, { entry, mode, modern = false, e
   if (mode === "stdio") {
     const Transport = modern ? V2StdioTransport : StdioClientTransport;
     transport = new Transport({
-      command: process.execPath,
+      command,
       args,
       cwd: project,
       env: { MCP_HARDEN_LOG: "stderr", ...env },
@@ -41,7 +44,7 @@ export async function startFaultServer(project, { entry, mode, modern = false, e
     });
     transport.stderr.setEncoding("utf8").on("data", (chunk) => (stderr += chunk));
   } else {
-    http = await startHttpServer(project, args, { env });
+    http = await startHttpServer(project, args, { env, command });
     transport = new (modern ? v2.StreamableHTTPClientTransport : StreamableHTTPClientTransport)(http.url);
   }
   await client.connect(transport);
