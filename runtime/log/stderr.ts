@@ -42,7 +42,7 @@ export function writeToStderr(text: string, isLast = false): void {
   // pm2 and tests replace `write` to capture it. On Bun, it is the stream's own.
   const isReplaced = !host.Bun && Object.prototype.hasOwnProperty.call(stream, "write");
   if (!isLast && stream.writableLength + stderrState.queuedBytes > MAX_QUEUED_BYTES) stderrState.dropped++;
-  else if (isReplaced || stream.fd !== 2 || stream.isTTY || !descriptors) stream.write(text);
+  else if (isReplaced || stream.fd !== 2 || stream.isTTY || !(descriptors ?? host.Deno)) stream.write(text);
   else addToBacklog(text);
   if (!isLast && !stderrState.waiting) keepWriting(stream);
 }
@@ -94,7 +94,7 @@ function writeWhatFits({ _handle: handle }: HostStream): boolean {
     handle && ownProcess?.getActiveResourcesInfo?.().includes("ProcessWrap") && stderrBlocks();
   handle?.setBlocking?.(false);
   try {
-    takeFromBacklog(descriptors?.writeSync(2, bytes) ?? bytes.length);
+    takeFromBacklog(host.Deno?.stderr.writeSync(bytes) ?? descriptors?.writeSync(2, bytes) ?? bytes.length);
   } catch (error) {
     if (textAt(error, "code") === "EAGAIN") return false;
     takeFromBacklog(bytes.length);

@@ -2,7 +2,7 @@
 import { safely } from "../fields.ts";
 import { isAbsolutePath } from "../log/folder.ts";
 import { warnOnce } from "../log/guard.ts";
-import { host, now } from "./host.ts";
+import { host, isPermitted, now } from "./host.ts";
 
 interface OperatorSettings {
   /** `stderr`, `off` or an absolute path. */
@@ -13,11 +13,10 @@ interface OperatorSettings {
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 
-/** The variable called `name`, or all of them. Without permission, Deno would throw or ask the user. */
+/** The variable called `name`, or all of them. */
 export function readVariables(name?: string): Record<string, string | undefined> {
   const read = (): Record<string, string | undefined> | undefined => {
-    const permission = host.Deno?.permissions.querySync({ name: "env", variable: name }).state ?? "granted";
-    if (permission !== "granted") return undefined;
+    if (!isPermitted("env", name)) return undefined;
     return name ? { [name]: host.process?.env?.[name] } : { ...host.process?.env };
   };
   return safely(read) ?? {};

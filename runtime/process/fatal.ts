@@ -7,12 +7,15 @@ import type { Diagnosis } from "../failure/diagnosis.ts";
 import { FatalError } from "../failure/errors.ts";
 import { logUncaught } from "../log/lines.ts";
 import { stdioState } from "../log/sinks.ts";
+import { stderrState } from "../log/stderr.ts";
 import { shared } from "../shared.ts";
 import { later, now, ownProcess } from "./host.ts";
 
 /** Time for replies to leave. It is short, since handlers run on meanwhile. Only a full stdout gets longer. */
 const EXIT_GRACE_MS = 5;
 const EXIT_LIMIT_MS = 2000;
+/** On Deno and Windows, the fatal line may be waiting behind a write that is under way. */
+const LOG_LIMIT_MS = 500;
 
 export const processState = shared("process", () => ({
   watched: false,
@@ -43,9 +46,11 @@ export function stopProcess(error: unknown, call: Call | undefined): void {
   openCalls.forEach((open) => interruptCall(open, reason));
   logUncaught("fatal", call, error);
 
-  const giveUpAt = now() + EXIT_LIMIT_MS;
+  const stoppedAt = now();
   const exitWhenSent = (mustWait: boolean): void => {
-    const waits = (mustWait || process.stdout?.writableLength) && now() < giveUpAt;
+    const isLogging = stderrState.waiting === "write" && now() < stoppedAt + LOG_LIMIT_MS;
+    const waits =
+      (mustWait || isLogging || process.stdout?.writableLength) && now() < stoppedAt + EXIT_LIMIT_MS;
     if (!waits || !later(() => exitWhenSent(false), EXIT_GRACE_MS, true)) process.exit(1);
   };
   exitWhenSent(stdioState.sent < sentWhenDone);

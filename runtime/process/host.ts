@@ -40,7 +40,7 @@ interface Host {
   Bun?: unknown;
   Deno?: {
     permissions: { querySync(permission: object): { state: string } };
-    stderr: { write(bytes: Uint8Array): Promise<number> };
+    stderr: { write(bytes: Uint8Array): Promise<number>; writeSync(bytes: Uint8Array): number };
   };
   console: Record<string, unknown> & { error(text: string): void };
   performance: { now(): number };
@@ -66,8 +66,16 @@ export function now(): number {
   return safely(() => host.performance.now()) ?? Date.now();
 }
 
+/** Without the permission, Deno would throw, or stop to ask the user. */
+export function isPermitted(name: string, variable?: string): boolean {
+  return (host.Deno?.permissions.querySync({ name, variable }).state ?? "granted") === "granted";
+}
+
+const NEEDED_PERMISSIONS: Record<string, string[]> = { "node:fs": ["read", "write"], "node:os": ["sys"] };
+
 /** A static import of a Node module would fail in neutral bundles and on Workers. */
 export function builtin<Module>(name: string): Module | undefined {
+  if (NEEDED_PERMISSIONS[name]?.some((needed) => !safely(() => isPermitted(needed)))) return undefined;
   return safely(() => host.process?.getBuiltinModule?.(name) as Module);
 }
 

@@ -42,19 +42,9 @@ export function claimStdout(server: ServerSettings): void {
   if (!host.Bun && !host.Deno) return;
   const { Console } = builtin<{ Console: new (stream: object) => Fields }>("node:console") ?? {};
   const routed = Console && new Console(stdout);
-  for (const name of [
-    "log",
-    "info",
-    "debug",
-    "dir",
-    "table",
-    "count",
-    "group",
-    "time",
-    "timeLog",
-    "timeEnd",
-  ]) {
-    if (routed && host.console[name] === originalConsole[name]) host.console[name] = routed[name];
+  for (const [name, method] of Object.entries(originalConsole)) {
+    if (routed?.[name] && host.console[name] === method && !/^(?:error|warn|trace|assert)$/.test(name))
+      host.console[name] = routed[name];
   }
 }
 

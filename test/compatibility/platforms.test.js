@@ -119,34 +119,43 @@ describe.each([BUN, DENO])("on $name", (platform) => {
   });
 });
 
-describe.each([[[]], [["--allow-env=API_KEY"]], [["--allow-env"]]])("on Deno with only %j", (permissions) => {
-  const platform = denoWith(...permissions);
+describe.each([[[]], [["--allow-env=API_KEY"]], [["--allow-env", "--allow-sys"]]])(
+  "on Deno with only %j",
+  (permissions) => {
+    const platform = denoWith(...permissions);
 
-  test("calls are answered and logged", async () => {
-    const { call, logged } = start(platform, { API_KEY: "dummy" });
-    expect(await call("count")).toBe("3");
-    await logged({ outcome: "succeeded" });
-    expect(await call("no_shelf")).toMatch(/internal error/);
-    await logged({ outcome: "failed" });
-    await call("restock");
-    await logged({ event: "fatal" });
-  });
+    test("calls are answered and logged", async () => {
+      const { call, logged } = start(platform, { API_KEY: "dummy" });
+      expect(await call("count")).toBe("3");
+      await logged({ outcome: "succeeded" });
+      expect(await call("no_shelf")).toMatch(/internal error/);
+      await logged({ outcome: "failed" });
+      await call("restock");
+      await logged({ event: "fatal" });
+    });
 
-  // Deno asks only at a terminal, but its audit file lists each access that it would ask about.
-  test("the runtime tries nothing that Deno would prompt for", async () => {
-    async function accessesOf(project) {
-      const folder = makeProject();
-      const env = { DENO_AUDIT_PERMISSIONS: path.join(folder, "audit") };
-      const { child, call } = start(platform, env, project);
-      const exited = once(child, "exit");
-      for (const tool of ["count", "no_shelf", "restock"]) await call(tool);
-      await exited;
-      expect(fs.existsSync(env.DENO_AUDIT_PERMISSIONS)).toBe(true);
-      const lines = readFile(folder, "audit").split("\n").filter(Boolean);
-      const accesses = lines.map((line) => JSON.parse(line));
-      const needsPrompt = ({ permission }) => !permissions.includes(`--allow-${permission}`);
-      return new Set(accesses.filter(needsPrompt).map(({ permission, value }) => `${permission} ${value}`));
-    }
-    expect(await accessesOf(migrated)).toEqual(await accessesOf(makeProject(FILES)));
-  });
-});
+    test("an unread stderr blocks no call", async () => {
+      const { child, call } = start(platform);
+      child.stderr.pause();
+      for (let left = 3000; left > 0; left--) expect(await call("count")).toBe("3");
+    });
+
+    // Deno asks only at a terminal, but its audit file lists each access that it would ask about.
+    test("the runtime tries nothing that Deno would prompt for", async () => {
+      async function accessesOf(project) {
+        const folder = makeProject();
+        const env = { DENO_AUDIT_PERMISSIONS: path.join(folder, "audit") };
+        const { child, call } = start(platform, env, project);
+        const exited = once(child, "exit");
+        for (const tool of ["count", "no_shelf", "restock"]) await call(tool);
+        await exited;
+        expect(fs.existsSync(env.DENO_AUDIT_PERMISSIONS)).toBe(true);
+        const lines = readFile(folder, "audit").split("\n").filter(Boolean);
+        const accesses = lines.map((line) => JSON.parse(line));
+        const needsPrompt = ({ permission }) => !permissions.includes(`--allow-${permission}`);
+        return new Set(accesses.filter(needsPrompt).map(({ permission, value }) => `${permission} ${value}`));
+      }
+      expect(await accessesOf(migrated)).toEqual(await accessesOf(makeProject(FILES)));
+    });
+  },
+);
