@@ -30,13 +30,13 @@ export const noStdoutLogging: Check<MessageId> = {
 };
 
 function checkWrite(
-  { kind, call, edits, mayBeMessage }: Write,
+  { kind, call, place = call, edits, mayBeMessage }: Write,
   program: StdioProgram,
 ): Finding<MessageId> | undefined {
   // pino writes to the file descriptor, past any redirect, and dotenv often runs before one.
   if (kind === "print" && program.redirects) return undefined;
   // No mode needs the banner, so it makes no difference which of them loads dotenv.
-  const serving = kind === "banner" ? "start" : servingAt(call, program);
+  const serving = kind === "banner" ? "start" : servingAt(place, program);
   if (!serving) return undefined;
   const finding = { range: rangeOf(call.callee), messageId: kind, data: { callee: textOf(call.callee) } };
   if (!edits) return finding;

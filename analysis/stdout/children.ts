@@ -1,11 +1,14 @@
 // Child processes that share the server's stdout. They write to the descriptor, where the runtime cannot see it.
 import type * as Ast from "yuku";
 import type { Edit } from "../check.ts";
+import { isCallbackOfPromise } from "../children/spawns.ts";
 import { appendProperty, insertAt, quoted } from "../edits/layout.ts";
 import type { SourceFile, SourceText } from "../source-file.ts";
+import { isConditional } from "../startup/order.ts";
 import { isProcessMember } from "../startup/process.ts";
 import { assignedValuesOf, variableAt, variableOf } from "../syntax/bindings.ts";
 import { isLiteral, keyOf, propertyOf, stringOf, unwrap, withWrappers } from "../syntax/expressions.ts";
+import { enclosingFunctionOf } from "../syntax/functions.ts";
 import { contains, fileOf, nodesOf, rangeOf, textOf, type Node } from "../syntax/tree.ts";
 import { isExternal } from "../values/expressions.ts";
 import type { Write } from "./writes.ts";
@@ -41,7 +44,10 @@ function childAt(call: Ast.CallExpression): Write | undefined {
   if (edits.length === 0) return undefined;
   // Options that are written elsewhere may serve other calls too.
   const isOwn = edits.every(({ range }) => call.start <= range[0] && range[1] <= call.end);
-  return { kind: "child", call, ...(isOwn && { edits }) };
+  const fn = enclosingFunctionOf(call);
+  // A promise runs its callback at once, so that is part of the code around it.
+  const place = fn && isCallbackOfPromise(fn) && !isConditional(call) ? fn.parent : call;
+  return { kind: "child", call, place, ...(isOwn && { edits }) };
 }
 
 /** What an expression may be: either side of a condition, or the one value of a variable. */

@@ -18,6 +18,8 @@ import { childrenIn, mayShareStdout } from "./children.ts";
 export interface Write {
   readonly kind: "print" | "banner" | "logger" | "child";
   readonly call: Call;
+  /** The code whose running means that the call runs, if that is not the call itself. */
+  readonly place?: Node;
   /** What keeps the text off stdout, where one edit can. */
   readonly edits?: Edit[];
   /** What it writes may be a protocol message that is built elsewhere, and belongs on stdout. */
