@@ -27,15 +27,16 @@ export function diagnose(thrown: unknown): Diagnosis {
 
 function diagnoseObject(thrown: Fields): Diagnosis {
   const chain = causeChain(thrown);
-  const verdict = verdictOf(chain);
-  const source = verdict.source ?? thrown;
+  const [{ kind, status, waitMs, certain = true }, source = thrown] = verdictOf(chain);
   const code = source["code"];
   // An AggregateError's own message is empty.
   const message = chain.map(messageOf).find(Boolean) ?? "";
   const causes = chain.slice(1).map((error) => `${textAt(error, "name") ?? "Object"}: ${messageOf(error)}`);
   return {
-    ...verdict,
-    kind: verdict.kind === "rejected" && !message ? "internal" : verdict.kind,
+    kind: kind === "rejected" && !message ? "internal" : kind,
+    status,
+    waitMs,
+    certain,
     source,
     name: textAt(thrown, "name"),
     code: typeof code === "string" || typeof code === "number" ? code : undefined,
@@ -58,14 +59,14 @@ function causeChain(thrown: Fields): Fields[] {
 }
 
 /** Each test runs over the whole chain before the next: octokit reports a refused connection as a 500. */
-function verdictOf(chain: Fields[]): Verdict & Pick<Diagnosis, "source"> {
+function verdictOf(chain: Fields[]): [verdict: Verdict, source?: Fields] {
   for (const test of [verdictByCode, verdictByStatus, verdictByOrigin, verdictByWording]) {
     for (const source of chain) {
       const verdict = test(source);
-      if (verdict) return { certain: true, ...verdict, source };
+      if (verdict) return [verdict, source];
     }
   }
-  return { kind: "rejected" };
+  return [{ kind: "rejected", certain: false }];
 }
 
 function verdictByCode(error: Fields): Verdict | undefined {
@@ -80,10 +81,13 @@ function verdictByCode(error: Fields): Verdict | undefined {
 }
 
 function verdictByStatus(error: Fields): Verdict | undefined {
-  const status = [error, error["response"], error["$metadata"]]
-    .flatMap((holder) => [dig(holder, "status"), dig(holder, "statusCode"), dig(holder, "httpStatusCode")])
+  const status = [
+    error["status"],
+    error["statusCode"],
+    dig(error, "response", "status") ?? dig(error, "response", "statusCode"),
+    dig(error, "$metadata", "httpStatusCode"),
     // A child process's error has a `status` too: its exit code.
-    .find((value): value is number => typeof value === "number" && value >= 400 && value < 600);
+  ].find((value): value is number => typeof value === "number" && value >= 400 && value < 600);
   if (!status) return undefined;
   const headers = dig(error, "response", "headers") ?? error["headers"];
   const reason = `${error["name"]} ${messageOf(error)} ${textAt(error, "response", "data", "error", "errors", "0", "reason")}`;

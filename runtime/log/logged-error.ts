@@ -22,9 +22,8 @@ export function loggedError(
   const withoutValues = (text: string): string => {
     if (isRaw) return redacted(text, maxBytes);
     // The path of a webhook is its secret. The cut may have split a word, which could then not be recognised.
-    const start = redacted(text, maxBytes)
-      .replace(/(:\/\/[^\s/?"']+)[/?][^\s"']+/g, "$1/…")
-      .replace(/[\p{L}\p{N}%]{1,64}…$/u, "…");
+    let start = redacted(text, maxBytes).replace(/(:\/\/[^\s/?"']+)[/?][^\s"']+/g, "$1/…");
+    if (start.endsWith("…")) start = start.replace(/[\p{L}\p{N}%]{1,64}…$/u, "…");
     return call ? cutText(withoutArguments(start, argumentValues(call)), maxBytes) : start;
   };
   // A value is logged only if the call was refused for it. Otherwise its type is enough.

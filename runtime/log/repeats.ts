@@ -11,6 +11,7 @@ const MIN_EMBEDDED_LENGTH = 4;
 export function withoutArguments(text: string, values: ArgumentValue[]): string {
   const lower = text.toLowerCase();
   const inText = new Set(lower.match(WORD));
+  const mayBeEncoded = /[%\\]/.test(text);
   // For each word of the text that an argument has: the argument's name, and whether the word is its whole value.
   const owners = new Map<string, { name: string; isWhole: boolean }>();
   for (const { value, names } of values) {
@@ -19,7 +20,8 @@ export function withoutArguments(text: string, values: ArgumentValue[]): string 
     const whole = value.toLowerCase();
     // A value may be glued to other text, as in `-pSecret` or in a script with no spaces.
     const isEmbedded = whole.length >= MIN_EMBEDDED_LENGTH && lower.includes(whole);
-    for (const word of quotedForms(value).join(" ").toLowerCase().match(WORD) ?? []) {
+    const forms = mayBeEncoded || value.includes("%") ? quotedForms(value).join(" ").toLowerCase() : whole;
+    for (const word of forms.match(WORD) ?? []) {
       const holders =
         isEmbedded && !inText.has(word) ? Array.from(inText).filter((each) => each.includes(word)) : [word];
       for (const held of holders) {

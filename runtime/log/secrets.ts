@@ -76,7 +76,7 @@ export function argumentValues({ args, logged }: Call): ArgumentValue[] {
 
 /** A secret and its parts or, of any other text, the password of the URL that it is. */
 function secretsIn(value: unknown, isSecret: boolean): string[] {
-  if (typeof value !== "string") return [];
+  if (typeof value !== "string" || !(isSecret || value.includes("@"))) return [];
   const [, start = "", password = ""] =
     /^([\w+:-]{1,32}:\/\/[^\s/:@]{0,64}):(?!\d+\/)(\S{1,256})@/.exec(value) ?? [];
   // In `postgres://app:postgres@db`, hiding the word would garble ordinary text and hide nothing.

@@ -31,7 +31,7 @@ export function recordFailure(call: Call, diagnosis: Diagnosis, settled?: Settle
 
 function composeReply(call: Call, diagnosis: Diagnosis, settled: Settled | undefined): Failure {
   const own = settled && !settled.threw && !(settled.value instanceof Error) ? asResult(settled.value) : {};
-  const blocks = [own["content"] ?? []].flat().filter((block) => !isMalformedBlock(block));
+  const blocks = ([] as unknown[]).concat(own["content"] ?? []).filter((block) => !isMalformedBlock(block));
   const secrets = secretsOf(call);
   const data = own["structuredContent"];
   const dataMoves = data !== undefined && !fitsOutputSchema(call, redactData(data, secrets));
