@@ -41,3 +41,7 @@ export function isBad(verdict: Verdict): boolean {
 export function fails({ fault, verdict }: Pick<Cell, "fault" | "verdict">): boolean {
   return isBad(verdict) && fault !== "garbage";
 }
+
+export function isReached({ verdict }: Cell): boolean {
+  return verdict !== "not_reached";
+}

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { Refusal } from "../project/refusal.ts";
 import { annotations, type Annotation } from "./annotations.ts";
-import { fails, type Results } from "./cell.ts";
+import { fails, isReached, type Results } from "./cell.ts";
 import { resolveLaunch } from "./launcher.ts";
 import { HELP, readOptions, type Options } from "./options.ts";
 import { closeSandboxes } from "./sandbox.ts";
@@ -31,7 +31,7 @@ export async function runDrill(argv: string[], annotate: Annotate): Promise<numb
     if (options.format !== "stylish") tell(notReached(results.cells));
     if (options.save !== undefined) save(options.save, results);
     if (results.schemas.length > 0 || findingsIn(results.cells, options.baseline).some(fails)) return 1;
-    if (results.cells.some(({ verdict }) => verdict !== "not_reached")) return 0;
+    if (results.cells.some(isReached)) return 0;
     throw new Refusal("No tool was reached, so nothing was tested.");
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

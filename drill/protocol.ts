@@ -54,7 +54,7 @@ export type Report =
   | { readonly kind: "answered"; readonly isToken?: boolean }
   | { readonly kind: "blocked"; readonly what: string }
   | { readonly kind: "listened" }
-  /** The server read a variable that is not set. */
-  | { readonly kind: "unset"; readonly name: string; readonly frame?: Frame }
+  /** The server read a variable that is not set. There are no frames if Node itself read it. */
+  | { readonly kind: "unset"; readonly name: string; readonly frames: readonly Frame[] }
   | { readonly kind: "leaked"; readonly frames: readonly Frame[] }
   | { readonly kind: "died"; readonly frames: readonly Frame[] };

@@ -1,6 +1,7 @@
 // Takes every tool through every fault, in as few processes as will give each call a fair start.
+import { Refusal } from "../project/refusal.ts";
 import { Blame } from "./blame.ts";
-import { isBad, VERDICTS, type Cell } from "./cell.ts";
+import { isBad, isReached, VERDICTS, type Cell } from "./cell.ts";
 import { reportsOf, type Client } from "./client.ts";
 import type { Conditions, Fault } from "./protocol.ts";
 import { sampleArguments } from "./sample-arguments.ts";
@@ -29,6 +30,9 @@ interface Tried {
   readonly trial: Trial;
 }
 
+/** A tool may also name a variable in its help text, which is no reason to set it. */
+const SAYS_MISSING = /requir|missing|configur|\b(?:not?|set|must)\b|undefined|invalid|expected/i;
+
 const touches = ({ reports }: Trial): boolean => reports.some(({ kind }) => kind === "touched");
 const conditionsOf = (fault: Fault): Conditions => ({ fault: fault === "spawn" ? "missing" : fault });
 
@@ -47,6 +51,20 @@ export class Session {
   }
 
   async run(tools: readonly Tool[], onProgress: (done: number) => void): Promise<Cell[]> {
+    const cells = await this.#drillTools(tools, onProgress);
+    // A guessed variable may have switched the server to another way of logging in.
+    if (cells.some(isReached) || !this.#setting.variables.stopGuessing()) return cells;
+    try {
+      await this.#restart();
+      const again = await this.#drillTools(tools, onProgress);
+      return again.some(isReached) ? again : cells;
+    } catch (error) {
+      if (error instanceof Refusal) return cells;
+      throw error;
+    }
+  }
+
+  async #drillTools(tools: readonly Tool[], onProgress: (done: number) => void): Promise<Cell[]> {
     const rows = new Map<Tool, Cell[]>();
     // Tools that seem to depend on nothing wait until the end, where they can share one fresh process.
     for (const mayWait of [true, false]) {
@@ -117,7 +135,8 @@ export class Session {
       if (this.#client.sandbox.ending) await this.#restart();
       const trial = await runTrial(this.#client, call, { ...conditions, trace }, variables.secrets);
       this.#isUsed ||= touches(trial);
-      const complaint = touches(trial) ? undefined : `${trial.text}\n${trial.stderr}`;
+      const said = `${trial.text}\n${trial.stderr}`;
+      const complaint = !touches(trial) && SAYS_MISSING.test(said) ? said : undefined;
       if (variables.learn(trial.reports, complaint)) await this.#restart();
       else return trial.needsTrace && !trace ? this.#retrace(call, conditions, trial) : trial;
     }

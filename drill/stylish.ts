@@ -3,7 +3,7 @@ import { addTo } from "../analysis/maps.ts";
 import { relativePath } from "../project/paths.ts";
 import colors from "../terminal/colors.ts";
 import { printable } from "../terminal/text.ts";
-import { fails, isBad, VERDICTS, type Cell, type Results } from "./cell.ts";
+import { fails, isBad, isReached, VERDICTS, type Cell, type Results } from "./cell.ts";
 import { groupByLine, type Finding } from "./findings.ts";
 import { compare, findingsIn, type Baseline } from "./saved-run.ts";
 import { excerpt, listed, withoutCommands } from "./shown-text.ts";
@@ -31,8 +31,6 @@ function rowsOf(cells: readonly Cell[]): Map<string, Cell[]> {
   for (const cell of cells) addTo(rows, cell.tool, cell);
   return rows;
 }
-
-const isReached = (row: readonly Cell[]): boolean => row.some(({ verdict }) => verdict !== "not_reached");
 
 function section(title: string, lines: readonly string[]): string {
   return lines.length === 0 ? "" : [colors.bold(title), ...lines.map((line) => `  ${line}`)].join("\n");
@@ -77,7 +75,7 @@ function findingText({ verdict, place, isWarning, problem, scope, example }: Fin
 export function notReached(cells: readonly Cell[]): string {
   const reasons = new Map<string, string[]>();
   for (const [name, row] of rowsOf(cells))
-    if (!isReached(row)) addTo(reasons, excerpt(row[0]?.text ?? ""), name);
+    if (!row.some(isReached)) addTo(reasons, excerpt(row[0]?.text ?? ""), name);
   const lines = Array.from(reasons, ([reason, names]) => `${listed(names, Infinity)}: ${reason}`);
   return section("Not reached, and so not tested (--args and --env can help)", lines);
 }
@@ -103,6 +101,6 @@ function totals(rows: Map<string, Cell[]>): string {
   });
   const warnings = cells.filter((cell) => isBad(cell.verdict) && !fails(cell)).length;
   if (warnings > 0) counts.push(`${warnings} ${warnings === 1 ? "warning" : "warnings"}`);
-  const reached = `Reached ${[...rows.values()].filter(isReached).length} of ${rows.size} tools`;
+  const reached = `Reached ${[...rows.values()].filter((row) => row.some(isReached)).length} of ${rows.size} tools`;
   return colors.bold(counts.length > 0 ? `${reached}: ${counts.join(", ")}.` : `${reached}.`);
 }

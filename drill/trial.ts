@@ -102,5 +102,5 @@ function textOf({ result, error }: Reply): string {
 
 function lastErrorIn(stderr: string): string {
   const lines = stderr.trim().split("\n");
-  return lines.findLast((line) => /^[\w[ ]*(?:Error|Exception)\b/.test(line)) ?? lines.at(-1) ?? "";
+  return lines.findLast((line) => /^\[?\w*(?:Error|Exception)\b/.test(line)) ?? lines.at(-1) ?? "";
 }

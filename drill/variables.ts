@@ -13,8 +13,6 @@ export interface Secret {
 /** A shorter value turns up in replies by chance. */
 const MIN_SECRET_LENGTH = 6;
 const VARIABLE_NAME = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)*\b/g;
-const SAYS_MISSING =
-  /requir|missing|not (?:set|defined|configured|provided|found)|must|please|undefined|\bset\b|invalid|expected/i;
 
 export class Variables {
   readonly #given: Readonly<Record<string, string>>;
@@ -59,11 +57,15 @@ export class Variables {
    */
   learn(reports: readonly Report[], complaint?: string): boolean {
     const before = this.#planted.size;
-    for (const { name, frame } of reportsOf(reports, "unset")) {
+    for (const { name, frames } of reportsOf(reports, "unset")) {
       if (!/^[A-Z][A-Z\d_]+$/.test(name) || this.#unset.has(name)) continue;
-      const isNeeded = frame !== undefined && this.#isReadWithoutDefault(name, frame);
+      const isOwn = frames[0] !== undefined && this.#sources.placeOf(frames[0]) !== undefined;
+      // A name that the server's code puts together is one of a family of optional overrides.
+      const isComputed =
+        isOwn && !frames.some(({ file }) => this.#sources.scriptAt(file)?.text.includes(name));
+      const isNeeded = isOwn && !isComputed && !this.#hasDefault(name, frames[0] as Frame);
       this.#unset.set(name, isNeeded);
-      const isLikely = isSecretName(name) || (isNeeded && !isSwitchName(name));
+      const isLikely = (isSecretName(name) && !isComputed) || (isNeeded && !isSwitchName(name));
       if (isLikely && this.#guesses) this.#plant(name, plantedValue(name));
     }
     if (this.#planted.size === before && complaint !== undefined) this.#plantNamedIn(complaint);
@@ -101,14 +103,17 @@ export class Variables {
   }
 
   #plantNamedIn(complaint: string): void {
-    const named = this.#namesIn(complaint).filter((name) => !/^(?:NODE|MCP_HARDEN)_/.test(name));
-    for (const name of SAYS_MISSING.test(complaint) ? named : []) {
-      // A name that was never read may have been looked up in a copy of the environment.
-      if (isSwitchName(name) && !(this.#unset.get(name) && name.endsWith("_PORT"))) continue;
-      const fallback = name.endsWith("_PORT") ? "1234" : /\burl\b/i.test(complaint) ? PLANTED_URL : "drill";
-      if (this.#unset.has(name)) this.#plant(name, plantedValue(name) ?? fallback);
-      else if (name.includes("_") && !name.startsWith("ERR_")) this.#plant(name, plantedValue(name));
+    const named = this.#namesIn(complaint).filter((name) => !/^(?:NODE|MCP_HARDEN|ERR)_/.test(name));
+    const before = this.#planted.size;
+    for (const name of named.filter((one) => this.#unset.has(one))) {
+      const fallback = /\burl\b/i.test(complaint) ? PLANTED_URL : "drill";
+      if (!isSwitchName(name)) this.#plant(name, plantedValue(name) ?? fallback);
+      else if (this.#unset.get(name) && name.endsWith("_PORT")) this.#plant(name, "1234");
     }
+    if (this.#planted.size > before) return;
+    // A name that was never read may have been looked up in a copy of the environment.
+    for (const name of named)
+      if (name.includes("_") && !isSwitchName(name)) this.#plant(name, plantedValue(name));
   }
 
   #neededNames(): string[] {
@@ -120,12 +125,12 @@ export class Variables {
     this.#planted.set(name, value);
   }
 
-  #isReadWithoutDefault(name: string, frame: Frame): boolean {
-    if (!this.#sources.placeOf(frame)) return false;
-    const hasDefault = new RegExp(
+  /** Whether the read is followed by a real default, as in `|| "eu"`, or by a comparison. */
+  #hasDefault(name: string, frame: Frame): boolean {
+    const pattern = new RegExp(
       `^.{0,20}${name}["'\\]]*\\s*(?:(?:\\|\\||\\?\\?)\\s*(?:["'\`][^"'\`]|\\d|DEFAULT)|[=!]==?\\s*["'])`,
       "s",
     );
-    return !hasDefault.test(this.#sources.textFrom(frame, name.length + 60));
+    return pattern.test(this.#sources.textFrom(frame, name.length + 60));
   }
 }

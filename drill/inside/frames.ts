@@ -15,10 +15,12 @@ export function currentFrames(): Frame[] {
   return callSites().flatMap(frameOfSite);
 }
 
-/** Whatever called into this preload. Nothing if that was Node itself. */
-export function callerFrame(): Frame | undefined {
-  const caller = callSites().find((site) => site.getFileName() !== __filename);
-  return caller && frameOfSite(caller)[0];
+/** The same, but empty if it was Node itself that called into this preload. */
+export function callerFrames(): Frame[] {
+  const frames = callSites()
+    .filter((site) => site.getFileName() !== __filename)
+    .map(frameOfSite);
+  return frames[0]?.length ? frames.flat() : [];
 }
 
 function callSites(): NodeJS.CallSite[] {

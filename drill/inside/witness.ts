@@ -1,6 +1,6 @@
 // Tells the drill where the server reads an unset variable, prints a secret, or dies.
 import { report } from "./control.ts";
-import { callerFrame, currentFrames, framesOfError } from "./frames.ts";
+import { callerFrames, currentFrames, framesOfError } from "./frames.ts";
 
 export function watchVariables(): void {
   const seen = new Set<string>();
@@ -9,7 +9,7 @@ export function watchVariables(): void {
       const value: unknown = Reflect.get(variables, name);
       if (value === undefined && typeof name === "string" && !seen.has(name)) {
         seen.add(name);
-        report({ kind: "unset", name, frame: callerFrame() });
+        report({ kind: "unset", name, frames: callerFrames() });
       }
       return value;
     },

@@ -154,3 +154,11 @@ test.each([
   const run = await runDrill(projectWith("get"), args);
   expect(run).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
 });
+
+test("a guessed variable that keeps every tool from its request is taken back", async () => {
+  const start = `if (!process.env.ACME_KEY) throw new Error("ACME_KEY is required");
+    const title = process.env[["ACME", "TITLE", "ID"].join("_")] || "Acme";`;
+  const project = projectWith(`[title]: () => process.env.OAUTH_SECRET ? "Log in first." : get()`, start);
+  const { stdout } = await runDrill(project, [...faults("reset"), ...COMMAND]);
+  expect(stdout).toMatch(/^Made up ACME_KEY\.\n\ntool +reset\nAcme +truthful\n/);
+});
