@@ -59,10 +59,10 @@ export function catchUpWith(request: UpstreamRequest | undefined): void {
 }
 
 export function watchRequests(): void {
-  shared("requests", () => safely(subscribeToRequests) ?? true);
+  shared("requests", () => safely(subscribeToRequests) ?? false);
 }
 
-function subscribeToRequests(): void {
+function subscribeToRequests(): boolean {
   const channels = builtin<{ subscribe(name: string, listener: (message: ChannelMessage) => void): void }>(
     "node:diagnostics_channel",
   );
@@ -103,6 +103,7 @@ function subscribeToRequests(): void {
     // Node takes a throw from a subscriber for an uncaught exception.
     channels?.subscribe(name, (message) => safely(() => listener(message)));
   }
+  return true;
 }
 
 /**

@@ -89,7 +89,7 @@ test.each([[[]], [["nodejs_compat"]]])(
       [1, "succeeded"],
       [2, "failed"],
       [3, "retried"],
-      ["4", "failed"],
+      ["<string:1>", "failed"],
     ]);
   },
 );
