@@ -43,7 +43,7 @@ export interface LoggedUpstream {
   failed: number;
   /** The latest request that failed or, if none did, the latest. */
   last: { method: string; host: string; status?: number | undefined; code?: string | undefined };
-  noted?: true | undefined;
+  noted?: boolean | undefined;
   waitingFor?: { method: string; host: string } | undefined;
 }
 

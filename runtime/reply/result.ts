@@ -45,10 +45,11 @@ export function withNotes(call: Call, result: unknown, notesEmpty: boolean): unk
   if (!isObject(result) || result["isError"] || isDeferred(result)) return result;
   const { content = [], structuredContent } = result;
   if (!Array.isArray(content)) return result;
-  const note = optionOf(call, "notes") === false ? undefined : noteOnRequests(call);
-  if (note && call.upstream) call.upstream.noted = true;
+  const note = noteOnRequests(call);
+  const isWanted = optionOf(call, "notes") !== false;
+  if (note && call.upstream) call.upstream.noted = isWanted;
   const isEmpty = notesEmpty && structuredContent === undefined && content.every(isBlankBlock);
-  const added = note ?? (isEmpty && "The tool succeeded, and its result is empty.");
+  const added = (isWanted && note) || (isEmpty && "The tool succeeded, and its result is empty.");
   return added ? { ...result, content: [...content, textBlock(added)] } : result;
 }
 

@@ -19,7 +19,7 @@ export function usesProcessStdio(transport: unknown): boolean {
 export function claimStdout(server: ServerSettings): void {
   const stdout = ownProcess?.stdout;
   if (stdioState.server || !stdout) return;
-  stdioState.server = server;
+  Object.assign(stdioState, { server, file: undefined });
   operatorSettings(true);
 
   const write = stdout.write.bind(stdout);

@@ -27,6 +27,6 @@ export interface UpstreamRecord {
   readonly requests: UpstreamRequest[];
   lastEnded?: UpstreamRequest;
   lastFailed?: UpstreamRequest;
-  /** Whether the call's success got the note. */
-  noted?: true;
+  /** Whether the call's success got the note. False if the `notes` option held it back. */
+  noted?: boolean;
 }
