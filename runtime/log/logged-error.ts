@@ -21,8 +21,11 @@ export function loggedError(
   const isRaw = !!call && logsRawArguments(call);
   const withoutValues = (text: string): string => {
     if (isRaw) return redacted(text, maxBytes);
-    // The path of a webhook is its secret. The cut may have split a word, which could then not be recognised.
+    // A path or a query may be private: that of a webhook is its secret.
+    for (const { path = "" } of call?.upstream?.requests ?? [])
+      if (path.length > 1) text = text.split(path).join("/…");
     let start = redacted(text, maxBytes).replace(/(:\/\/[^\s/?"']+)[/?][^\s"']+/g, "$1/…");
+    // The cut may have split a word, which could then not be recognised.
     if (start.endsWith("…")) start = start.replace(/[\p{L}\p{N}%]{1,64}…$/u, "…");
     return call ? cutText(withoutArguments(start, argumentValues(call)), maxBytes) : start;
   };

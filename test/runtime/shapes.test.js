@@ -1,5 +1,7 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { serveDispatcher, text } from "./in-memory.js";
 
 const X = "zebra-quartz";
@@ -110,6 +112,17 @@ test("nor one of the wrong type, unless the call was refused for it", async () =
     "number 4111111111111111",
     "number",
   ]);
+});
+
+test("a message loses the path and the query of the call's own request", async () => {
+  const upstream = createServer((_request, response) => response.writeHead(404).end()).listen(0, "127.0.0.1");
+  onTestFinished(() => upstream.close().closeAllConnections());
+  await once(upstream, "listening");
+  const { call } = await serveDispatcher([], async () => {
+    const { status } = await fetch(`http://127.0.0.1:${upstream.address().port}/hooks/${X}?to=ann`);
+    throw new Error(`/hooks/${X}?to=ann gave ${status}`);
+  });
+  expect((await call()).line.error.message).toBe("/… gave 404");
 });
 
 test("a private word in any script is logged nowhere, wherever it stands", async () => {
