@@ -28,7 +28,7 @@ async function record(send) {
 
 const tool = harden("bench", (_args, work) => (work(), { content: [{ type: "text", text: "done" }] }));
 
-/** Microseconds for each of a call's `count` requests. The call's last look at them and its log line count too. */
+/** CPU microseconds for each of a call's `count` requests. The call's last look at them and its log line count too. */
 async function time(messages, count, publishes) {
   const work = () => {
     for (let made = 0; made < count; made++) {
@@ -37,9 +37,10 @@ async function time(messages, count, publishes) {
       for (const [channel, { response }] of messages) publishes(channel, { request, response });
     }
   };
-  const started = performance.now();
+  const started = process.cpuUsage();
   for (let call = 0; call < CALLS; call++) await tool({}, work);
-  return ((performance.now() - started) * 1000) / CALLS / count;
+  const { user, system } = process.cpuUsage(started);
+  return (user + system) / CALLS / count;
 }
 
 const server = http.createServer((_request, response) => response.end("{}")).listen(0, "127.0.0.1");
@@ -53,7 +54,7 @@ for (const [client, get] of Object.entries(CLIENTS)) {
       unfollowed: () => time(messages, count, () => {}),
       followed: () => time(messages, count, (channel, message) => channel.publish(message)),
     };
-    const rounds = await interleave(samplers, { rounds: 40, warmUp: 5 });
+    const rounds = await interleave(samplers, { rounds: 20, warmUp: 5 });
     const added = median(rounds.map(({ followed, unfollowed }) => followed - unfollowed));
     rows.push({
       client,

@@ -74,14 +74,18 @@ function subscribeToRequests(): boolean {
     const attempt = currentAttempt();
     if (!attempt || known.has(outgoing)) return;
     if (openCalls.size > 1 && openedConnection.has(attempt) && leavesQueue()) return;
-    const host = outgoing.host ?? String(outgoing.origin).replace(/^\w+:\/\/|:\d+\/?$|\/$/g, "");
+    const host = outgoing.host ?? /\/\/(\[.*\]|[^:/]*)/.exec(`${outgoing.origin}`)?.[1] ?? "";
     const request = beginRequest(attempt, outgoing.method, host, outgoing.path);
-    if (request) known.set(outgoing, Object.assign(request, { outgoing }));
+    if (!request) return;
+    if (outgoing.host) request.outgoing = outgoing;
+    known.set(outgoing, request);
   }
   function onResponse({ request: outgoing, response }: ChannelMessage): void {
     const request = known.get(outgoing);
-    if (request && response && response.statusCode >= 200)
-      endRequest(Object.assign(request, { response, status: response.statusCode }));
+    if (!request || !response || response.statusCode < 200) return;
+    request.response = response;
+    request.status = response.statusCode;
+    endRequest(request);
   }
   function onError({ request: outgoing, error }: ChannelMessage): void {
     const request = known.get(outgoing);

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { serveTool } from "../runtime/in-memory.js";
 
-export const WARNING = "may have been made";
+const WARNING = "may have been made";
 export const NOTE = "Note from mcp-harden";
 export const READ_ONLY = { config: { inputSchema: {}, annotations: { readOnlyHint: true } } };
 
