@@ -4,7 +4,7 @@ import { importedClientsOf, type ImportedClient } from "../clients/imported.ts";
 import { isLongLived } from "../clients/lifetime.ts";
 import { obstacleTo, placeOf } from "../clients/obstacles.ts";
 import { isManagedByHand } from "../clients/opening.ts";
-import { fateOf } from "../clients/recovery.ts";
+import { fateOf, type Fate } from "../clients/recovery.ts";
 import { CLIENT_SHAPES, type ClientShape } from "../clients/shapes.ts";
 import { clientsOf, isInFactory } from "../clients/sites.ts";
 import type { Usage } from "../clients/usage.ts";
@@ -14,7 +14,7 @@ import { mayMakeServer } from "../mcp/servers.ts";
 import type { SourceText } from "../source-file.ts";
 import { rangeOf, textOf } from "../syntax/tree.ts";
 
-type MessageId = "crashes" | "staysDead" | "staysSet" | "wrap";
+type MessageId = Fate | "wrap";
 
 const BY_HAND =
   'reconnecting() does not know this kind of client. Listen for its "error" and "close" events, and forget it there, so that the next call makes a new one.';
@@ -26,10 +26,13 @@ export const requireReconnect: Check<MessageId> = {
     crashes: "This {{client}} crashes the server when a connection drops. {{advice}}",
     staysDead: "This {{client}} stays dead after a dropped connection, so every later call fails. {{advice}}",
     staysSet: "This {{client}} stays dead if its first connect fails, so every later call fails. {{advice}}",
+    hidesOutage:
+      "A failed query of this {{client}} is swallowed, so an outage looks like a success. Once it is wrapped, the reply says that the queries failed. {{advice}}",
     wrap: "Wrap it in reconnecting().",
   },
   // A web app in the same repository is none of this rule's business.
-  mayApply: (file) => (shapesIn(file).length > 0 || shapesNear(file).length > 0) && dependsOnMcp(file),
+  mayApply: (file) =>
+    (shapesIn(file).length > 0 || shapesNear(file).length > 0) && dependsOnMcp(file) && !isTooling(file),
   run(file) {
     const clients = clientsOf(file, shapesIn(file));
     const nearby = shapesNear(file);
@@ -77,6 +80,13 @@ function findingFor(
   if (!fix) return finding;
   if (!obstacle) return { ...finding, fix };
   return obstacle.isWorthSuggesting ? { ...finding, suggestion: { ...fix, messageId: "wrap" } } : finding;
+}
+
+/** A file with no server, in a private package that has nothing to install or start, such as a test suite. */
+function isTooling(file: SourceText): boolean {
+  const { text = "" } = file.host.packageFileOf(file.path, ["package.json"]);
+  const runs = /"(?:(?:d|peerD|optionalD)ependencies|bin|main|exports|start|build)"\s*:/.test(text);
+  return /"private"\s*:\s*true/.test(text) && !runs && !mayMakeServer(file);
 }
 
 const shapesIn = (file: SourceText): ClientShape[] => shapesOf(file, specifiersIn(file));

@@ -1,5 +1,5 @@
 // Why wrapping a client might change what the server does.
-import { sqlEffects } from "../../runtime/reconnect/effects.ts";
+import { type Effect, sqlEffects } from "../../runtime/reconnect/effects.ts";
 import { assignedValuesOf, variableOf } from "../syntax/bindings.ts";
 import { isPlainReference, propertyOf, unwrap } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, isFunction, ownNodesOf } from "../syntax/functions.ts";
@@ -72,6 +72,8 @@ function doubtAbout(usage: Usage): string | undefined {
     return 'Send any login or subscription from an on("open") listener, so that each new socket repeats it, and send without testing readyState';
   if (shape.heals !== "pool" && reconnectsInCatch(usage))
     return "Check that your own retry cannot repeat a write";
+  if (mayHoldState(usage) && hasOwnReconnect(usage, [usage.site]))
+    return "Your own code replaces a lost client, and would carry on without its transaction or settings. Remove that";
   const deadEnd = deadEndOf(usage);
   // A look at a lost WebSocket's `readyState` starts a reconnect too.
   if (deadEnd && !shape.hasOwnProtocol)
@@ -86,6 +88,24 @@ function doubtAbout(usage: Usage): string | undefined {
   if (stream)
     return `Give the query at ${placeOf(stream, usage)} a callback, since a stream cannot wait for a reconnect`;
   return undefined;
+}
+
+/** Whether a database client may be sent more than fixed, plain statements. */
+function mayHoldState(usage: Usage): boolean {
+  const { shape, escapes } = usage;
+  if (shape.heals === "strategy") return callsNamed(usage, /^(?:sendCommand|select|watch)$/i).length > 0;
+  if (!shape.speaksSql) return false;
+  if (escapes || callsNamed(usage, /^beginTransaction$/).length > 0) return true;
+  return callsNamed(usage, /^(?:query|execute)$/).some(({ arguments: [query] }) => {
+    const effects = (query ? statementsIn(query) : []).map((node) => effectsOf(node, usage));
+    const isPlain = (each: Effect[]): boolean =>
+      each.length > 0 && each.every((effect) => /^(?:read|write|insert)$/.test(effect));
+    return effects.length === 0 || !effects.every(isPlain);
+  });
+}
+
+function effectsOf(statement: Node, { shape }: Usage): Effect[] {
+  return sqlEffects(fixedTextOf(statement), shape.label === "pg.Client" ? "postgres" : "mysql");
 }
 
 function mayBeFunction(argument: Node, index: number): boolean {
@@ -120,12 +140,12 @@ function sessionStateOf(usage: Usage): Node | undefined {
   return [...sent, ...elsewhere].find((node) => setsUpSession(node, usage)) ?? subscription;
 }
 
-/** What a tool's own function leaves is for the runtime to tell of. At start-up, its loss would be fatal. */
-function setsUpSession(statement: Node, { site, shape }: Usage): boolean {
-  const sql = fixedTextOf(statement);
-  if (/(?:^|;)\s*x\b/.test(sql)) return false;
-  const effects = sqlEffects(sql, shape.label === "pg.Client" ? "postgres" : "mysql");
-  const isStartUp = enclosingFunctionOf(statement) === enclosingFunctionOf(site);
+/** A call of the author's own SQL function counts only at start-up. In a tool, the runtime reports its loss. */
+function setsUpSession(statement: Node, usage: Usage): boolean {
+  // A statement that begins with `${…}` could be anything, and is left to the runtime too.
+  if (/(?:^|;)\s*x\b/.test(fixedTextOf(statement))) return false;
+  const effects = effectsOf(statement, usage);
+  const isStartUp = enclosingFunctionOf(statement) === enclosingFunctionOf(usage.site);
   return effects.includes("setting") || (isStartUp && effects.includes("function"));
 }
 

@@ -16,9 +16,10 @@ import { holderOf } from "./holders.ts";
 import { codeRunBy, stopsProcess } from "./reach.ts";
 import { CLOSES } from "./shapes.ts";
 import { earlyAssignmentOf, isFailureHandler } from "./singletons.ts";
+import { swallowsFailures } from "./swallowing.ts";
 import { callsNamed, listenersOf, type Usage } from "./usage.ts";
 
-export type Fate = "crashes" | "staysDead" | "staysSet";
+export type Fate = "crashes" | "staysDead" | "staysSet" | "hidesOutage";
 
 /** What a dropped connection does to this client, if anything bad. */
 export function fateOf(usage: Usage): Fate | undefined {
@@ -30,7 +31,9 @@ export function fateOf(usage: Usage): Fate | undefined {
   if (shape.heals === "pool") {
     const checksOut = usage.escapes || callsNamed(usage, /^connect$/).length > 0;
     const onCheckOut = listenersOf(usage, /^(?:connect|acquire)$/).flatMap(codeRunBy);
-    return checksOut && !onCheckOut.some((node) => stringOf(node) === "error") ? "crashes" : undefined;
+    if (shape.crashes && checksOut && !onCheckOut.some((node) => stringOf(node) === "error"))
+      return "crashes";
+    return swallowsFailures(usage) ? "hidesOutage" : undefined;
   }
   if (hasOwnReconnect(usage)) return undefined;
   if (shape.heals === "never") return "staysDead";
@@ -42,9 +45,11 @@ export function fateOf(usage: Usage): Fate | undefined {
 }
 
 /** Whether a listener, a catch block or a health check leads to a new connection. */
-export function hasOwnReconnect(usage: Usage): boolean {
+export function hasOwnReconnect(
+  usage: Usage,
   // A single connection refuses a second `connect()`.
-  const opens = usage.shape.heals === "never" ? [usage.site] : opensOf(usage);
+  opens = usage.shape.heals === "never" ? [usage.site] : opensOf(usage),
+): boolean {
   return (
     lossListenersOf(usage).some((listener) => renews(listener, usage, opens)) ||
     reconnectsInCatch(usage, opens) ||

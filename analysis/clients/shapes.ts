@@ -10,7 +10,7 @@ export interface ClientShape {
   /** An `error` event that nobody listens for is thrown. */
   readonly crashes: boolean;
   /**
-   * `never`: one connection. `pool`: always, but a connection that is checked out has no listener.
+   * `never`: one connection. `pool`: always, though pg's has no listener on a connection that is checked out.
    * `strategy`: until the option at `strategy` gives up. `once connected`: unless the first connect failed.
    */
   readonly heals: "never" | "pool" | "strategy" | "once connected";
@@ -28,7 +28,7 @@ export interface ClientShape {
   readonly speaksSql?: boolean;
   /** Without a callback, these methods return a stream, which cannot wait for a reconnect. */
   readonly streams?: RegExp;
-  /** What was said on a connection may matter to the next message, and nothing shows whether it does. */
+  /** Its messages cannot be read here, so any of them, such as a login, may have left state. */
   readonly hasOwnProtocol?: boolean;
   /** Methods whose result dies with the connection, such as a browser's page. */
   readonly lends?: RegExp;
@@ -61,7 +61,6 @@ const mongodb = {
   chains: LISTENS_OR_CONNECTS,
 } as const;
 
-/** mysql2's pools are missing because they need nothing. */
 export const CLIENT_SHAPES: readonly ClientShape[] = [
   {
     label: "pg.Client",
@@ -81,6 +80,14 @@ export const CLIENT_SHAPES: readonly ClientShape[] = [
     crashes: true,
     heals: "pool",
     chains: LISTENS,
+  },
+  {
+    label: "mysql2 pool",
+    module: /^mysql2(?:\/promise(?:\.js)?)?$/,
+    callee: /^createPool$/,
+    crashes: false,
+    heals: "pool",
+    chains: /^(?:on|once|addListener|promise)$/,
   },
   {
     ...mysql,

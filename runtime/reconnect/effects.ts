@@ -1,20 +1,16 @@
 // What a request leaves behind in its connection. Whatever is not known to leave nothing counts as state.
 import { textAt } from "../fields.ts";
 
-export type Effect =
-  | (
-      | "read"
-      | "write" // These leave nothing.
-    )
-  | ("begin" | "commit" | "rollback" | "watch" | "unwatch")
-  | (
-      | "setting"
-      | "function"
-      | "listen" // A `function` is one whose body cannot be seen.
-    )
-  | "rights" // A setting whose loss could allow what was forbidden.
-  | "tie" // State that the driver repeats by itself, on this client only.
-  | "unknown"; // A request in a protocol that cannot be read here.
+/**
+ * - `read` and `write` leave nothing. MySQL's `insert` leaves only an id, which a `recall` asks for.
+ * - `setting` is any state, and `function` is a call of code that may set some.
+ * - `rights` is a setting that forbids something, such as a role or a read-only mode.
+ * - `tie` is state that the driver repeats by itself, as long as the same client is used.
+ * - `unknown` is a request in a protocol that is not read here.
+ */
+export type Effect = "read" | "write" | "insert" | "recall" | TransactionEffect | StateEffect;
+type TransactionEffect = "begin" | "commit" | "rollback" | "watch" | "unwatch";
+type StateEffect = "setting" | "function" | "listen" | "rights" | "tie" | "unknown";
 
 export type SqlDialect = "postgres" | "mysql";
 
@@ -44,12 +40,21 @@ const SQL_BUILT_INS = `select from where and or not in exists any all some as on
   websearch_to_tsquery ts_rank ts_rank_cd ts_headline similarity uuid gen_random_uuid uuid_generate_v4 nextval
   last_insert_id version database schema user current_user current_database current_schema current_schemas
   current_setting connection_id sleep pg_sleep pg_backend_pid pg_notify pg_typeof pg_size_pretty pg_is_in_recovery
-  pg_advisory_xact_lock pg_table_is_visible to_regclass format_type obj_description col_description`;
+  pg_advisory_xact_lock pg_table_is_visible to_regclass format_type obj_description col_description currval lastval
+  setval txid_current pg_try_advisory_xact_lock pg_postmaster_start_time pg_encoding_to_char inet_server_addr
+  inet_server_port width_bucket nth_value cume_dist any_value corr setweight unaccent dayofweek timediff zone`;
 const SQL_BUILT_IN_FAMILIES = /^(jsonb?|array|regexp|st|pg_get|pg_stat)_|^pg_\w+_size$|^has_\w+_privilege$/;
 const sqlBuiltIns = new Set(SQL_BUILT_INS.split(/\s+/));
 
-/** A name before "(", and what shows it to be no function: `into t (a)`, `as t(a)`, `with t(a) as (`. */
-const SQL_CALL = /(\binto |\bas )?(?<![\w$.\x80-\uffff])([\w$.\x80-\uffff]+) ?\((?=([\w, ]*\) as \()?)/g;
+/** A name before "(", and what shows it to be no function: `into t (a)`, `as t(a)`, `with t(a) as (select`. */
+const SQL_CALL =
+  /(\binto |\bas )?(?<![\w$.\x80-\uffff])([\w$.\x80-\uffff]+) ?\((?=([\w, ]*\) as \( ?(?:select|values)\b)?)/g;
+const SQL_QUERY =
+  /^[( ]*(select|with|values|table|show|explain|desc|describe|insert|update|delete|merge|replace|call|do)\b/;
+const SQL_DEFINITION =
+  /^(create|alter|drop|truncate|comment|grant|revoke|analyze|vacuum|optimize|reindex|refresh|copy|rename)\b/;
+const SQL_STATE =
+  /\b(create|replace|into) (global |local )?temp(orary)?\b|pg_temp|\bupdate \S*pg_settings|\bset_config\b|into ?@/;
 
 /** The effect of each statement of a query, in order. */
 export function sqlEffects(query: unknown, dialect: SqlDialect): Effect[] {
@@ -57,47 +62,44 @@ export function sqlEffects(query: unknown, dialect: SqlDialect): Effect[] {
   if (sql === undefined) return ["function"];
   const code = sql.toLowerCase().replace(SQL_QUOTES_AND_COMMENTS[dialect], (text) => {
     if (/^["`]/.test(text)) return `_${text.replace(/\W/g, "_")}`;
+    // Postgres nests comments, so this one ends later than it seems to. It counts as an unknown statement.
+    if (dialect === "postgres" && text.startsWith("/*") && text.includes("/*", 2)) return ";?;";
+    if (/^'(\w*read_only|role|session_authorization)'$/.test(text)) return text;
     return /^[-#/]/.test(text) ? " " : "''";
   });
   const statements = code.replace(/\s+/g, " ").split(";");
-  const effects = statements.flatMap((text) => (text.trim() ? statementEffects(text.trim(), dialect) : []));
-  const limitsRights = effects.includes("setting") && /read.only|\brole\b|authorization/i.test(sql);
-  return limitsRights ? [...effects, "rights"] : effects;
+  return statements.flatMap((text) => (text.trim() ? statementEffects(text.trim(), dialect) : []));
 }
 
 function statementEffects(sql: string, dialect: SqlDialect): Effect | Effect[] {
   if (/^(begin(?! not atomic)|start transaction)\b|^(commit|end|rollback) .*and chain$/.test(sql))
     return "begin";
-  if (/^(commit|end)( work| transaction)?$/.test(sql)) return "commit";
-  if (/^(rollback|abort)( work| transaction)?$/.test(sql)) return "rollback";
+  if (/^(commit|end)( work| transaction)?( and no chain)?$/.test(sql)) return "commit";
+  if (/^(rollback|abort)( work| transaction)?( and no chain)?$/.test(sql)) return "rollback";
   if (/^listen\b/.test(sql)) return ["setting", "listen"];
   // These end with their transaction. In MySQL, `SET LOCAL` does not.
   if (/^(savepoint|release|rollback|set transaction isolation level [a-z ]+$)/.test(sql)) return "write";
-  if (dialect === "postgres" && /^(set (local|transaction|constraints)|lock|notify) /.test(sql))
-    return "write";
-  if (/\b(create|replace|into) (global |local )?temp(orary)?\b|pg_temp|into ?@|:=|\bset_config\b/.test(sql))
-    return /^select set_config ?\([^()]*, ?true ?\)$/.test(sql) ? "write" : "setting";
-  // A definition calls no function, unless it fills a table from a query.
+  const isLocal =
+    /^(set (local|transaction|constraints)|lock|notify) |^select set_config ?\([^()]*, ?true ?\)$/;
+  if (dialect === "postgres" && isLocal.test(sql)) return "write";
   if (
-    /^(create|alter|drop|truncate|comment|grant|revoke|analyze|vacuum|reindex|refresh|copy|rename)\b/.test(
-      sql,
-    )
+    /^set |\bset_config\b|^update \S*pg_settings/.test(sql) &&
+    /read.only|(?<!@)\brole\b|authorization/.test(sql)
   )
-    return /^create (\w+ )?table .*\bselect\b/.test(sql) &&
-      callsOwnFunction(sql.slice(sql.search(/\bselect\b/)))
-      ? "function"
-      : "write";
-  if (/^(call|do)\b/.test(sql)) return "function";
-  if (
-    !/^[( ]*(select|with|values|table|show|explain|desc|describe|insert|update|delete|merge|replace)\b/.test(
-      sql,
-    )
-  )
-    return "setting";
-  if (callsOwnFunction(sql)) return "function";
-  return /\b(insert|update|delete|merge|into|share|nextval|pg_notify)\b|^replace/.test(sql)
-    ? "write"
-    : "read";
+    return ["setting", "rights"];
+  if (SQL_STATE.test(sql) || (dialect === "mysql" && sql.includes(":="))) return "setting";
+  if (SQL_DEFINITION.test(sql)) {
+    // Only a definition that runs a query can call a function.
+    const query = /^(?:copy|create (?:\w+ )?table|create materialized)\b.*?(\bselect\b.*)/.exec(sql)?.[1];
+    return query && callsOwnFunction(query) ? "function" : "write";
+  }
+  if (!SQL_QUERY.test(sql)) return "setting";
+  const idEffects: Effect[] = /\blast_insert_id\b(?! ?\( ?[^ )])|@@identity/.test(sql) ? ["recall"] : [];
+  if (dialect === "mysql" && /^(insert|replace|call)\b|last_insert_id ?\( ?[^ )]/.test(sql))
+    idEffects.push("insert");
+  if (/^(call|do)\b/.test(sql) || callsOwnFunction(sql)) return [...idEffects, "function"];
+  const writes = /\b(insert|update|delete|merge|into|share|nextval|setval|pg_notify)\b|^replace/.test(sql);
+  return [...idEffects, writes ? "write" : "read"];
 }
 
 function callsOwnFunction(sql: string): boolean {

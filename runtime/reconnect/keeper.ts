@@ -45,7 +45,7 @@ export interface Keeper extends ReconnectOptions<unknown> {
   /** A live connection that later calls have left, until its last answer arrives. */
   draining?: Session | undefined;
   opening?: Promise<void> | undefined;
-  /** A new WebSocket while it announces itself. What the author's `open` listeners send goes first. */
+  /** A new WebSocket while the author's `open` listeners run. What they send goes out before all else. */
   greeting?: Fields | undefined;
   backoff?: { ms: number; until: number } | undefined;
   /** The call that created or connected the client, whose requests may be part of its set-up. */
@@ -76,7 +76,7 @@ export function loseConnection(keeper: Keeper, cause: unknown): void {
   markLost(session, markConnectionError(Object.assign(new Error(`${name} lost its connection`), { cause })));
   if (keeper.closed) return;
   if (isNews) noteWhatWasLost(keeper);
-  // No request would start these reconnects: a listener sends none, and a WebSocket's are often behind a test.
+  // Reopen now where no request may come: a subscriber sends none, nor does code that first tests `readyState`.
   if (isListening(session)) {
     if (!driver.retries?.(session.client) && !stopIfIrreplaceable(keeper)) reopenSoon(keeper);
   } else if (isNews && session.lastWriter && driver.protocol === "socket") {
@@ -87,7 +87,7 @@ export function loseConnection(keeper: Keeper, cause: unknown): void {
 function noteWhatWasLost({ session, driver, restore, losses, pins }: Keeper): void {
   const { carries } = session;
   const lostCallState = carries.has("state") || carries.has("watch");
-  // In a protocol that cannot be read, `restore` is the author's word on what a connection needs.
+  // `restore` is trusted to repeat the set-up, and whatever an unknown protocol needs.
   const hadState = lostCallState || (!restore && (carries.has("set-up") || carries.has("unknown")));
   noteLosses(losses, hadState, session.transaction);
   for (const { attempt } of driver.endsQuietly ? openCalls : []) {
@@ -125,7 +125,7 @@ export function reopenSoon(keeper: Keeper): void {
 
 /** Resolves when `keeper.session` can be used. `attempt` is named in the log as the one that asked. */
 export function reopen(keeper: Keeper, attempt: Attempt | undefined): Promise<void> {
-  // A socket keeps the call that it was opened in, and this one will serve many.
+  // Opened outside the call, or the new socket's events would count as that call's for ever.
   keeper.opening ??= runIn(undefined, () => replaceSession(keeper, attempt)).finally(
     () => (keeper.opening = undefined),
   );
@@ -209,7 +209,7 @@ export async function dropClient({ driver, close, settings }: Keeper, client: Fi
 export function noteConnect(keeper: Keeper, args: unknown[]): void {
   const { client, lost } = keeper.session;
   const attempt = currentAttempt();
-  // What the author closed on purpose is not missed.
+  // The state of a connection that the author closed does not count as lost.
   if (keeper.closed) keeper.session = newSession(client);
   if (lost) markLost(keeper.session, lost);
   if (lost || !keeper.connectArgs) keeper.starter = attempt;

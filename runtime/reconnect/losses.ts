@@ -1,9 +1,9 @@
 // What went with a lost connection, and which requests must be refused because of it.
-import { type Attempt, openCalls, reportLostState } from "../call/call.ts";
+import { type Attempt, isReadOnly, openCalls, reportLostState } from "../call/call.ts";
 import { markConnectionError } from "../failure/signatures.ts";
 import { now } from "../process/host.ts";
 import type { Effect } from "./effects.ts";
-import type { Sender } from "./session.ts";
+import type { Sender, Session } from "./session.ts";
 
 export interface Losses {
   readonly name: string;
@@ -11,10 +11,12 @@ export interface Losses {
   toldAt?: number;
   /** Who began a transaction that was lost. */
   transaction?: Sender | undefined;
+  /** The connection that knows the id of the last inserted row. */
+  insertedOn?: Session | undefined;
 }
 
 const LOST_STATE =
-  "what earlier requests left in it (such as settings, temporary tables, logins or open pages) is gone. Set up again what you need before you go on";
+  "what earlier requests left in it (such as settings, temporary tables, the last insert's id, logins or open pages) is gone. Set up again what you need before you go on";
 const LOST_TRANSACTION =
   "its open transaction was rolled back. Every statement is refused until you send ROLLBACK (for Redis, DISCARD) or begin a new transaction";
 
@@ -23,9 +25,19 @@ export function noteLosses(losses: Losses, hadState: boolean, transaction: Sende
   losses.transaction = transaction ?? losses.transaction;
 }
 
-/** A call that has seen its own transaction fail leaves none open for later calls. */
+/** On another connection, MySQL's `LAST_INSERT_ID()` would answer 0. So the id is state once it is asked for. */
+export function noteRecall(losses: Losses, session: Session | undefined, effects: Effect[]): void {
+  if (effects.find((effect) => effect === "insert" || effect === "recall") !== "recall") return;
+  if (!losses.insertedOn || losses.insertedOn === session) return;
+  losses.insertedOn = undefined;
+  losses.toldAt = Infinity;
+}
+
+/** A call that loses its own transaction fails, whatever it catches, and later calls need no `ROLLBACK`. */
 export function noteFailureSeen(losses: Losses, attempt: Attempt | undefined): void {
-  if (attempt && !attempt.ended && losses.transaction === attempt) losses.transaction = undefined;
+  if (!attempt || attempt.ended || losses.transaction !== attempt) return;
+  losses.transaction = undefined;
+  if (!isReadOnly(attempt.call)) tellLoss(losses, attempt, "this call's open transaction was rolled back");
 }
 
 /** The error for a request that may be counting on what was lost. Its call's reply will say the same. */
@@ -36,7 +48,7 @@ export function refusalFor(
 ): Error | undefined {
   const { toldAt = -Infinity } = losses;
   const arrivedAt = attempt && attempt.ended !== "finished" ? attempt.call.startedAt : now();
-  const isAborted = losses.transaction?.ended === "finished";
+  const isAborted = !!losses.transaction?.ended;
   const isUntold = arrivedAt <= toldAt;
   if (isAborted && (first === "rollback" || (first === "begin" && !isUntold))) losses.transaction = undefined;
   if (isUntold) return tellLoss(losses, attempt);
@@ -48,7 +60,7 @@ export function tellLoss(losses: Losses, attempt: Attempt | undefined, what = LO
   function onTold(): void {
     if (what === LOST_STATE && losses.toldAt === Infinity) losses.toldAt = now();
   }
-  // A queue or a worker runs outside the calls that it works for, and one of them has to take the news.
+  // A queue or a worker has no reply of its own, so every call that is open reports the loss.
   const isOutside = what === LOST_STATE && (!attempt || attempt.ended === "finished");
   for (const each of isOutside ? [...openCalls].map((call) => call.attempt) : [attempt]) {
     if (each && !each.ended) reportLostState(each, message, onTold);

@@ -22,8 +22,7 @@ import {
   isListening,
   isWorthLeaving,
   newSession,
-  noteEffect,
-  notePending,
+  noteRequest,
   OUTSIDE_CALLS,
   type Session,
 } from "./session.ts";
@@ -56,6 +55,7 @@ function watchPgPool(pool: Fields, name: string): void {
     onLoss(error);
     if (isListening(session) && !isHeard(session.client, "error")) stop(error);
   });
+  // A setting made with `pool.query` is meant to last. One on a borrowed client is made again at each loan.
   let isUsedAsSession = false;
   intercept(pool, "query", (args, send) => {
     isUsedAsSession ||= PG_DRIVER.effects("query", args, pool).includes("setting");
@@ -69,8 +69,8 @@ function watchPgPool(pool: Fields, name: string): void {
     );
   listenTo(pool, "error", (error, client) => {
     const session = sessions.get(client as object);
-    const hadState = session?.transaction || (isUsedAsSession && session?.carries.has("state"));
-    if (hadState && !isHeard(pool, "error")) stop(error);
+    const hadState = session?.carries.has("set-up") || (isUsedAsSession && session?.carries.has("state"));
+    if ((hadState || session?.transaction) && !isHeard(pool, "error")) stop(error);
   });
 }
 
@@ -97,13 +97,10 @@ function watchSqlPool(
 
   function watchQuery(session: Session, args: unknown[], send: () => unknown): unknown {
     const attempt = currentAttempt();
-    const sender = attempt ?? OUTSIDE_CALLS;
-    const effects = driver.effects("query", args, session.client);
-    for (const effect of effects) noteEffect(session, effect, sender, false);
-    const answered = notePending(session, driver, {
-      sender,
-      isRead: effects.every((effect) => effect === "read"),
-    });
+    // A pool's connections come and go, so a role that a call sets is ordinary state here.
+    const effects = driver.effects("query", args, session.client).filter((effect) => effect !== "rights");
+    const isSetUp = !attempt && effects.includes("setting");
+    const answered = noteRequest(session, driver, effects, attempt ?? OUTSIDE_CALLS, isSetUp);
     const report = beginRequest(attempt, "QUERY", hostOfClient(session.client, "database"));
     function growIfStuck(end: string): void {
       // A pool of one is often used as a single connection, whose order and state matter.
@@ -135,7 +132,7 @@ function watchSqlPool(
     const result = watchAnswer(args, callbackIn(args), send, (error) => {
       if (error && place) endRequest(beginRequest(attempt, "QUERY", place), error);
     });
-    // Only a client knows the host in pg's connection string, and there is one once a checkout has begun.
+    // pg parses its connection string only when it makes a client, which the checkout has now done.
     place = hostOfClient(dig(pool, "_clients", 0) ?? dig(options, "connectionConfig"), "database");
     return result;
   });

@@ -6,8 +6,8 @@ import { beginRequest, endRequest } from "../upstream/requests.ts";
 import { callbackIn, type ClientMethod, hostOfClient, isCutOff, isOverdue, watchAnswer } from "./client.ts";
 import { type Effect, redisCommand } from "./effects.ts";
 import { type Keeper, loseConnection, reopen, reopenSoon, stopIfIrreplaceable } from "./keeper.ts";
-import { noteFailureSeen, refusalFor, tellLoss } from "./losses.ts";
-import { isWorthLeaving, noteEffect, notePending, OUTSIDE_CALLS } from "./session.ts";
+import { noteFailureSeen, noteRecall, refusalFor, tellLoss } from "./losses.ts";
+import { isWorthLeaving, noteRequest, OUTSIDE_CALLS } from "./session.ts";
 
 interface ClientRequest {
   readonly method: string;
@@ -33,12 +33,15 @@ export function sendRequest(keeper: Keeper, { method, args, effects, run }: Clie
     const { session } = keeper;
     const isStartUp = !attempt || attempt === keeper.starter;
     if (attempt) keeper.pins.set(attempt, session);
-    for (const effect of isStream ? [...effects, "write" as const] : effects)
-      noteEffect(session, effect, sender, isStartUp);
-    const answered = notePending(session, driver, {
+    // Nothing tells when a stream has ended, so it never counts as a plain read.
+    const answered = noteRequest(
+      session,
+      driver,
+      isStream ? [...effects, "write"] : effects,
       sender,
-      isRead: effects.every((effect) => effect === "read"),
-    });
+      isStartUp,
+    );
+    if (effects.includes("insert")) keeper.losses.insertedOn = session;
     return watchAnswer(
       args,
       callback,
@@ -71,6 +74,7 @@ export function sendRequest(keeper: Keeper, { method, args, effects, run }: Clie
     keeper.isDead(before.client)
   )
     loseConnection(keeper, undefined);
+  noteRecall(keeper.losses, keeper.opening || before.lost ? undefined : before, effects);
   const refusal =
     stopIfIrreplaceable(keeper) ?? refusalFor(keeper.losses, attempt, effects) ?? lostPin(keeper, attempt);
   if (refusal) return refuse(refusal);
@@ -102,7 +106,7 @@ function lostPin({ pins, driver }: Keeper, attempt: Attempt | undefined): Error 
 
 function mustWait({ session, driver, opening, draining, restore }: Keeper, effects: Effect[]): boolean {
   if (opening) return true;
-  if (!session.lost) return !draining && isWorthLeaving(session);
+  if (!session.lost) return !draining && !effects.includes("recall") && isWorthLeaving(session);
   // A client that retries by itself keeps its own rules for queueing and failing.
   return (
     !!restore ||
@@ -111,7 +115,7 @@ function mustWait({ session, driver, opening, draining, restore }: Keeper, effec
   );
 }
 
-/** For the log, which must not hold what the caller wrote. */
+/** The request's name in the log. An unknown Redis command is the caller's own text, and is left out. */
 function requestName({ driver, session }: Keeper, method: string, args: unknown[]): string {
   if (driver.protocol === "sql") return "QUERY";
   const name = (driver.protocol === "redis" ? `${redisCommand(method, args)[0]}` : method).toUpperCase();

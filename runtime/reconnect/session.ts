@@ -24,12 +24,12 @@ export interface Session {
   lost?: Error;
   /** Who has a transaction open. */
   transaction?: Sender | undefined;
-  /** Who may still ask what its write did, as with `LAST_INSERT_ID()`. */
+  /** Who wrote last. Until it has finished, it may ask this connection for the id of its new row. */
   lastWriter?: Sender;
   onDrained?: () => void;
 }
 
-/** Stands for the sender of a request that the driver's own time limit ended, and that may still be running. */
+/** Replaces the sender of a request that the driver has timed out, which the server may still be running. */
 const GAVE_UP: Sender = { ended: "timed_out" };
 
 /** What `restore` or the driver repeats is passed on from the `previous` session. */
@@ -50,23 +50,29 @@ export function noteEffect(session: Session, effect: Effect, sender: Sender, isS
   else if (effect === "unwatch") carries.delete("watch");
 }
 
-/** Notes a request as pending. Returns the function that takes its outcome. */
-export function notePending(
+/** Notes a request as sent. Returns the function that takes its outcome. */
+export function noteRequest(
   session: Session,
   driver: Driver,
-  request: PendingRequest,
+  effects: Effect[],
+  sender: Sender,
+  isStartUp: boolean,
 ): (error: unknown, isAnswer: boolean) => void {
   const { pending, transaction: openBefore } = session;
+  for (const effect of effects) noteEffect(session, effect, sender, isStartUp);
+  const request = { sender, isRead: effects.every((effect) => effect === "read") };
   pending.add(request);
   return (error, isAnswer) => {
     if (isOverdue(error)) return void (request.sender = GAVE_UP);
     pending.delete(request);
+    // A script that failed may not have reached its `COMMIT`.
+    if (error && effects.length > 1 && driver.protocol === "sql") session.transaction ??= openBefore;
     if (isAnswer && !error) pending.forEach((other) => other.sender === GAVE_UP && pending.delete(other));
     if (pending.size > 0) return;
     session.onDrained?.();
     // The driver's status outranks the reading of SQL. After an error, it may not be up to date yet.
     const isOpen = isAnswer && !error ? driver.inTransaction?.(session.client) : undefined;
-    if (isOpen !== undefined) session.transaction = isOpen ? (openBefore ?? request.sender) : undefined;
+    if (isOpen !== undefined) session.transaction = isOpen ? (session.transaction ?? sender) : undefined;
   };
 }
 

@@ -36,7 +36,7 @@ export function applySettings(settings: Set<ClientSetting>, client: object): voi
   }
 }
 
-/** Keeps the last words of a client that is given up from reaching the author. */
+/** A client that is given up still emits events as it closes. The author's listeners must not get them. */
 export function removeListeners(settings: Set<ClientSetting>, client: object): void {
   for (const { member, args } of [...settings].filter(isListenerSetting))
     callMethod(client, member === "addEventListener" ? "removeEventListener" : "off", ...args);

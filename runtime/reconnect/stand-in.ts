@@ -107,12 +107,12 @@ export function standInFor(keeper: Keeper): object {
       args[args.lastIndexOf(callback)] = (...answer: unknown[]) => callback(...answer.map(hideClient));
     const result = hideClient(callMethod(client, "connect", ...args));
     if (!(result instanceof Promise)) return result;
-    // With no listener of the author's, node-redis used to fail here. With ours alone it would try for ever.
+    // Unwrapped, node-redis fails here if it has no error listener. Ours must not make it retry for ever.
     const mustFail = isFirst && "isReady" in client && !isHeard(client, "error");
     return Promise.all([result, mustFail && nextEvent(client, "ready")]).then(
       ([value]) => hideClient(value),
       (error: unknown) => {
-        // A needless `connect()` says nothing against the connection.
+        // A `connect()` on a connected client fails, but the connection is fine.
         if (isFirst && !/already (been )?connect/.test(`${error}`)) noteFailedConnect(keeper, error);
         if (mustFail) void dropClient(keeper, client);
         throw error;

@@ -94,6 +94,34 @@ describe.each(Object.entries(SQL_DRIVERS))("%s", (_, driver) => {
     expect(await count()).toBe(1);
   });
 
+  test("a transaction that a cancelled call began counts as open", async () => {
+    const { db, table, run, cut, count } = await connectSql(driver);
+    await cancelDuring(() => db.query("BEGIN").then(() => new Promise(() => {})));
+    await run(`INSERT INTO ${table} VALUES (2)`);
+    await cut();
+    expect(await run(`DELETE FROM ${table}`)).toContain("rolled back");
+    await run("ROLLBACK");
+    expect(await count()).toBe(1);
+  });
+
+  test("a script that fails before its COMMIT leaves the transaction open", async () => {
+    const { table, run, cut } = await connectSql(driver);
+    await run("BEGIN");
+    await run("SELECT nmae; COMMIT");
+    await cut();
+    expect(await run(`DELETE FROM ${table}`)).toContain("rolled back");
+  });
+
+  test("a call cannot swallow the loss of its own transaction", async () => {
+    const { db, table, cut, count } = await connectSql(driver);
+    const reply = await errorOf(async () => {
+      await db.query("BEGIN").then(cut);
+      for (const sql of [`DELETE FROM ${table}`, "COMMIT"]) await db.query(sql).catch(() => {});
+    });
+    expect(reply).toContain("rolled back");
+    expect(await count()).toBe(1);
+  });
+
   test("lost state refuses each call that arrived before the news left", async () => {
     const { db, table, run, cut, count } = await connectSql(driver);
     await run(`CREATE TEMPORARY TABLE ${table} (id int)`);
@@ -152,6 +180,18 @@ test("the driver's status shows a transaction that no statement began", async ()
   await cut();
   expect(await run("SELECT 1")).toContain("is gone");
   expect(await run("COMMIT")).toContain("rolled back");
+});
+
+test("MySQL's last id is not read from another connection", async () => {
+  const { table, run, cut, count } = await connectSql(SQL_DRIVERS.mysql2);
+  const useId = `INSERT INTO ${table} VALUES (LAST_INSERT_ID())`;
+  await cut();
+  expect(await run(`UPDATE ${table} SET id = 2`)).toBeUndefined();
+  expect(await run(useId)).toContain("last insert's id");
+  expect(await count()).toBe(1);
+  await run(`INSERT INTO ${table} VALUES (3)`);
+  await cut();
+  expect([await run(`INSERT INTO ${table} VALUES (4)`), await run(useId)]).toEqual([undefined, undefined]);
 });
 
 test("a LISTEN with restore is back with no request, also after an outage", async () => {

@@ -283,6 +283,11 @@ describe("a loss that no reply could make good still stops the server", () => {
     ],
     ["a transaction left open in a pool", POOL, "BEGIN"],
     ["a temporary table made through a pool", POOL, "CREATE TEMP TABLE t ()"],
+    [
+      "a setting made at start-up on a pool's client",
+      `${POOL}\nconst first = await db.connect();\nawait first.query("SET default_transaction_read_only = on");\nfirst.release();`,
+      "SELECT 1",
+    ],
   ])("%s", async (_, client, sql) => {
     const project = projectWith(`import { db } from "./db.js";\n${QUERY}`);
     writeFiles(project, { "db.js": client });
@@ -293,6 +298,30 @@ describe("a loss that no reply could make good still stops the server", () => {
     expect((await server.logged("fatal")).error.message).toMatch(/lost (its|a) connection/);
     await expect.poll(server.isRunning).toBe(false);
   });
+});
+
+test("a pg.Pool lives on when it loses a role that each call sets", async () => {
+  const project = projectWith(`import pg from "pg";
+const pool = new pg.Pool({ connectionString: process.argv[2] });
+async function run() {
+  const client = await pool.connect();
+  await client.query("SET ROLE test").finally(() => client.release());
+}`);
+  const { proxy, server } = await start(migrate(project), postgres);
+  await server.succeeds("run");
+  await server.cutAndWait(proxy);
+  await server.succeeds("run");
+});
+
+test("an outage that a mysql2 pool's caller swallows gets a note", async () => {
+  const project = projectWith(`import mysql from "mysql2/promise";
+const pool = mysql.createPool(process.argv[2]);
+const run = (sql) => pool.query(sql).then(([rows]) => rows).catch(() => []);`);
+  const { proxy, server } = await start(migrate(project), mysql);
+  expect((await server.call("run")).content).toHaveLength(1);
+  await proxy.close();
+  await server.catchUp();
+  expect(await server.succeeds("run")).toMatch(/^\[\[\]\]\n.*failed/);
 });
 
 test("a full pg.Pool leaves a black hole after the driver's own time limit", async () => {

@@ -12,17 +12,18 @@ const BOTH = [
   ["EXPLAIN SELECT 1", "read"],
   ["SELECT * FROM t FOR UPDATE", "write"],
   ["WITH gone AS (DELETE FROM t RETURNING a) SELECT * FROM gone", "write"],
-  ["INSERT INTO shop.notes (text) VALUES ('first; use f(x); end')", "write"],
   ["UPDATE users /* by id */\r\nSET role = lower('A')", "write"],
   ["CREATE TABLE IF NOT EXISTS t (id int REFERENCES u(id))", "write"],
   ["SELECT enter_tenant(1)", "function"],
   ["SELECT shop.count(1)", "function"],
   ["SELECT größe (1)", "function"],
-  ["INSERT INTO t VALUES (own())", "function"],
   ["CREATE TABLE t AS SELECT own()", "function"],
-  ["CALL own()", "function"],
   ["CREATE TEMPORARY TABLE seen (id int)", "setting"],
   ["PREPARE one AS SELECT 1", "setting"],
+  ["CREATE TEMPORARY TABLE staff AS SELECT role FROM users", "setting"],
+  ["SET ROLE reader", "setting rights"],
+  ["UPDATE t SET a = own()", "function"],
+  ["ROLLBACK AND NO CHAIN", "rollback"],
   ["FROBNICATE", "setting"],
   ["/* start-up */ USE shop", "setting"],
   ["\n  set session transaction read only", "setting rights"],
@@ -47,6 +48,15 @@ test.each([
     ["SELECT pg_catalog.pg_get_indexdef(1), jsonb_agg(a)", "read"],
     ["SELECT set_config('role', $1, false)", "setting rights"],
     ["SELECT set_config('a.b', $1, true)", "write"],
+    ["INSERT INTO shop.notes (text) VALUES ('first; use f(x); end')", "write"],
+    ["CALL own()", "function"],
+    ["SELECT * FROM own(1) AS (a int)", "function"],
+    ["COPY (SELECT own()) TO STDOUT", "function"],
+    ["CREATE MATERIALIZED VIEW v AS SELECT own()", "function"],
+    ["UPDATE pg_catalog.pg_settings SET setting = 'a' WHERE name = 'search_path'", "setting"],
+    ["SELECT set_config('default_transaction_read_only', 'on', false)", "setting rights"],
+    ["SELECT 1 /* a /* b */ it's */; SET a = 'b'", "read setting setting"],
+    ["SELECT now() - make_interval(days := 3), lastval()", "read"],
     ["SET LOCAL statement_timeout = 5", "write"],
     ["SELECT 1; LISTEN jobs", "read setting listen"],
     ["DO $body$ BEGIN PERFORM 1; END $body$", "function"],
@@ -63,7 +73,12 @@ test.each([
     ["SELECT GET_LOCK('a', 1)", "function"],
     ["LOCK TABLES t WRITE", "setting"],
     ["/*!40101 SET NAMES utf8 */", "setting"],
-    ["INSERT INTO `t` (`a`) VALUES ('it\\'s; use') # don't; use", "write"],
+    ["INSERT INTO `t` (`a`) VALUES ('it\\'s; use') # don't; use", "insert write"],
+    ["CALL own()", "insert function"],
+    ["SET @role = 1", "setting"],
+    ["SELECT LAST_INSERT_ID()", "recall read"],
+    ["INSERT INTO t VALUES (@@last_insert_id)", "recall insert write"],
+    ["UPDATE t SET n = LAST_INSERT_ID(n + 1)", "insert write"],
   ].map((row) => ["mysql", ...row]),
 ])("%s: %j", (dialect, sql, effects) => {
   for (const query of [sql, { text: sql }, { sql }])
@@ -82,7 +97,7 @@ test("what a string holds changes nothing, and hides no later statement", () => 
 
 test("a statement of several megabytes is read", () => {
   const sql = `INSERT INTO t VALUES ${"(lower('a'), 1),".repeat(100_000)} ('${"x".repeat(3_000_000)}')`;
-  for (const dialect of ["postgres", "mysql"]) expect(sqlEffects(sql, dialect)).toEqual(["write"]);
+  for (const dialect of ["postgres", "mysql"]) expect(sqlEffects(sql, dialect).at(-1)).toBe("write");
 });
 
 test.each([

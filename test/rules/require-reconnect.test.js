@@ -156,6 +156,26 @@ describe("wires", () => {
       "crashes",
       `let pool; async function open() { if (!pool) { pool = «new pg.Pool()»; (await pool.connect()).release(); } }`,
     ],
+    [
+      "a pool with a listener, whose failures become an empty list",
+      "hidesOutage",
+      `const pool = «new pg.Pool()»; pool.on("error", log); async function all() { try { return await pool.query(sql); } catch { return []; } }`,
+    ],
+    [
+      "a mysql2 pool whose failures are only logged",
+      "hidesOutage",
+      `const pool = «mysql.createPool(url)»; async function add() { try { await pool.execute(sql); } catch (error) { console.error(error); } }`,
+    ],
+    [
+      "a mysql2 pool whose rejections become no rows",
+      "hidesOutage",
+      `const pool = «callbacks.createPool(url)».promise(); const all = () => pool.query(sql).then(first).catch(() => ({ rows: [] }));`,
+    ],
+    [
+      "a client for plain statements that its listener replaces",
+      "crashes",
+      `let db; function open() { db = «new pg.Client()»; db.on("end", open); } const all = () => db.query("SELECT * FROM t");`,
+    ],
     ["a pool handed to a library", "crashes", `export const db = drizzle(«new pg.Pool()»);`],
     [
       "mysql2 with callbacks",
@@ -355,6 +375,14 @@ describe("reports, and leaves the wiring to a person", () => {
       "a test that turns calls away from a client that gives up",
       `const cache = «createClient({ socket: { reconnectStrategy: false } })»; function get(key) { if (!cache.isOpen) return null; return cache.get(key); }`,
     ],
+    [
+      "a listener that would replace it in the middle of a transaction",
+      `let db; function open() { db = «new pg.Client()»; db.on("end", open); } export const run = (sql) => db.query(sql);`,
+    ],
+    [
+      "a health check that would replace it without its database number",
+      `let cache; function get() { if (!cache?.isReady) cache = «createClient()»; return cache; } export const run = (words) => get().sendCommand(words);`,
+    ],
     ["a listener that closes it", `const db = «new pg.Client()»; db.on("end", () => db.end());`],
     [
       "a subscriber that gives up",
@@ -528,6 +556,10 @@ describe("leaves alone", () => {
     ],
     ["a mysql2 pool", `export const pool = mysql.createPool(url);`],
     [
+      "a mysql2 pool whose failures are passed on",
+      `const pool = mysql.createPool(url); async function all() { try { return await pool.query(sql); } catch (error) { return failed(error); } }`,
+    ],
+    [
       "Redis that retries for ever",
       `const cache = createClient({ socket: { reconnectStrategy: (tries) => Math.min(tries * 50, 500) } }); cache.on("error", log);`,
     ],
@@ -568,6 +600,14 @@ describe("leaves alone", () => {
     ["a name that shadows the driver", `function open(pg) { this.db = new pg.Client(); }`],
   ])("%s", (_, body) => {
     expect(check(body).findings).toEqual([]);
+  });
+
+  test("a private package that runs nothing", () => {
+    const findings = (more) =>
+      check("const db = new pg.Client();", {
+        files: { "package.json": { private: true, devDependencies: SDK, ...more } },
+      }).findings;
+    expect([findings({}), findings({ bin: "cli.js" })]).toEqual([[], ["crashes fix"]]);
   });
 
   test("a package with no MCP library, and node-redis 3", () => {
