@@ -8,6 +8,8 @@ export interface Driver {
   /** Members that tell this driver's clients from others. */
   has: string[];
   lossEvents: string[];
+  /** Unwrapped, a loss ends the process unless something listens for `error`. */
+  crashes?: boolean;
   protocol?: "sql" | "redis" | "socket";
   /** Whether `method` needs the server, and so waits for a reconnect. */
   sends(method: string, client: object): boolean;
@@ -44,6 +46,7 @@ export const PG_DRIVER: Driver = {
   name: "pg.Client",
   has: ["escapeLiteral", "connectionParameters"],
   lossEvents: ["error", "end"],
+  crashes: true,
   protocol: "sql",
   sends: (method) => method === "query",
   effects: (_, [query]) => sqlEffects(query, "postgres"),
@@ -104,6 +107,7 @@ export const DRIVERS: Driver[] = [
     name: "redis",
     has: ["HGETALL", "isReady"],
     lossEvents: ["error"],
+    crashes: true,
     protocol: "redis",
     // Every command has a twin in capitals.
     sends: (method, client) => method === "sendCommand" || method.toUpperCase() in client,

@@ -1,5 +1,5 @@
 // What went with a lost connection, and which requests must be refused because of it.
-import { type Attempt, isReadOnly, openCalls, reportLostState } from "../call/call.ts";
+import { type Attempt, isReadOnly, openCalls, optionOf, reportLostState } from "../call/call.ts";
 import { markConnectionError } from "../failure/signatures.ts";
 import { now } from "../process/host.ts";
 import type { Effect } from "./effects.ts";
@@ -38,6 +38,18 @@ export function noteFailureSeen(losses: Losses, attempt: Attempt | undefined): v
   if (!attempt || attempt.ended || losses.transaction !== attempt) return;
   losses.transaction = undefined;
   if (!isReadOnly(attempt.call)) tellLoss(losses, attempt, "this call's open transaction was rolled back");
+}
+
+/**
+ * For a request that failed on a loss which used to end the process. A handler that swallows a lost write
+ * must not confirm it now. If all of its requests failed, the reply has a note that says so already.
+ */
+export function noteCrashAverted(name: string, attempt: Attempt | undefined, effects: Effect[]): void {
+  if (!attempt || !effects.some((effect) => /^(write|function|commit)$/.test(effect))) return;
+  const { call } = attempt;
+  if (call.lostState || isReadOnly(call) || optionOf(call, "retry")) return;
+  if (call.upstream && call.upstream.failed < call.upstream.sent)
+    tellLoss({ name }, attempt, "a write of this call was not confirmed");
 }
 
 /** The error for a request that may be counting on what was lost. Its call's reply will say the same. */

@@ -18,6 +18,7 @@ import {
   watchAnswer,
 } from "./client.ts";
 import { type Driver, MYSQL_DRIVER, PG_DRIVER } from "./drivers.ts";
+import { noteCrashAverted } from "./losses.ts";
 import {
   isListening,
   isWorthLeaving,
@@ -102,6 +103,7 @@ function watchSqlPool(
     const isSetUp = !attempt && effects.includes("setting");
     const answered = noteRequest(session, driver, effects, attempt ?? OUTSIDE_CALLS, isSetUp);
     const report = beginRequest(attempt, "QUERY", hostOfClient(session.client, "database"));
+    const wouldCrash = driver.crashes && !isHeard(session.client, "error");
     function growIfStuck(end: string): void {
       // A pool of one is often used as a single connection, whose order and state matter.
       if (end === "finished" || session.pending.size === 0 || (size <= 1 && !isWorthLeaving(session))) return;
@@ -114,6 +116,7 @@ function watchSqlPool(
       answered(error, isAnswer);
       if (stuck.delete(session)) resize();
       endRequest(report, isCutOff(error) || isOverdue(error) ? error : undefined);
+      if (wouldCrash && isCutOff(error)) noteCrashAverted("the pool", attempt, effects);
     });
   }
 

@@ -3,10 +3,18 @@ import { currentAttempt } from "../call/attempt.ts";
 import { type Attempt, noteReconnect } from "../call/call.ts";
 import { dig, type Fields } from "../fields.ts";
 import { beginRequest, endRequest } from "../upstream/requests.ts";
-import { callbackIn, type ClientMethod, hostOfClient, isCutOff, isOverdue, watchAnswer } from "./client.ts";
+import {
+  callbackIn,
+  type ClientMethod,
+  hostOfClient,
+  isCutOff,
+  isHeard,
+  isOverdue,
+  watchAnswer,
+} from "./client.ts";
 import { type Effect, redisCommand } from "./effects.ts";
 import { type Keeper, loseConnection, reopen, reopenSoon, stopIfIrreplaceable } from "./keeper.ts";
-import { noteFailureSeen, noteRecall, refusalFor, tellLoss } from "./losses.ts";
+import { noteCrashAverted, noteFailureSeen, noteRecall, refusalFor, tellLoss } from "./losses.ts";
 import { isWorthLeaving, noteRequest, OUTSIDE_CALLS } from "./session.ts";
 
 interface ClientRequest {
@@ -28,6 +36,12 @@ export function sendRequest(keeper: Keeper, { method, args, effects, run }: Clie
     requestName(keeper, method, args),
     hostOfClient(before.client, keeper.name),
   );
+
+  function finish(failure: unknown): void {
+    endRequest(report, failure);
+    if (failure && !isOverdue(failure) && driver.crashes && !isHeard(before.client, "error"))
+      noteCrashAverted(keeper.name, attempt, effects);
+  }
 
   function dispatch(): unknown {
     const { session } = keeper;
@@ -51,14 +65,14 @@ export function sendRequest(keeper: Keeper, { method, args, effects, run }: Clie
         if (isCutOff(error) && !driver.retries && session === keeper.session) loseConnection(keeper, error);
         answered(error, isAnswer);
         if (error) noteFailureSeen(keeper.losses, attempt);
-        endRequest(report, session.lost || isCutOff(error) || isOverdue(error) ? error : undefined);
+        finish(session.lost || isCutOff(error) || isOverdue(error) ? error : undefined);
       },
     );
   }
 
   function refuse(error: unknown, isLate = false): unknown {
-    endRequest(report, error);
     noteFailureSeen(keeper.losses, attempt);
+    finish(error);
     if (isStream) throw error;
     if (callback || driver.protocol !== "socket")
       return Promise.reject(error).catch(callback ?? (dig(args[0], "callback") as ClientMethod | undefined));

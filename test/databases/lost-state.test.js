@@ -182,6 +182,30 @@ test("the driver's status shows a transaction that no statement began", async ()
   expect(await run("COMMIT")).toContain("rolled back");
 });
 
+describe("a write that is swallowed after a request that worked", () => {
+  const save = (db, table, cut) => async () => {
+    await db.query("SELECT 1").then(cut);
+    await db.query(`INSERT INTO ${table} VALUES (2)`).catch(() => {});
+  };
+
+  test("fails its call where the loss used to end the process, and only there", async () => {
+    const { db, table, cut } = await connectSql(SQL_DRIVERS.pg);
+    expect(await errorOf(save(db, table, cut))).toContain("not confirmed");
+    db.on("error", () => {});
+    expect(await errorOf(save(db, table, cut))).toBeUndefined();
+  });
+
+  test("does so on a pool's borrowed client, but not for pool.query", async () => {
+    const { proxy, table } = await connectSql(SQL_DRIVERS.pg);
+    const pool = reconnecting(() => new pg.Pool({ connectionString: postgres.url(proxy.port) }));
+    const cut = () => void proxy.cutAfter("INSERT");
+    const client = await pool.connect();
+    expect(await errorOf(save(client, table, cut))).toContain("not confirmed");
+    client.release();
+    expect(await errorOf(save(pool, table, cut))).toBeUndefined();
+  });
+});
+
 test("MySQL's last id is not read from another connection", async () => {
   const { table, run, cut, count } = await connectSql(SQL_DRIVERS.mysql2);
   const useId = `INSERT INTO ${table} VALUES (LAST_INSERT_ID())`;
