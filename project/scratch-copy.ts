@@ -26,9 +26,11 @@ export async function inScratchCopy<Result>(
       fs.mkdirSync(copyOf(folder));
       for (const name of fs.readdirSync(folder)) {
         const entry = path.join(folder, name);
-        if (folders.has(entry) || texts.has(entry) || name === ".git") continue;
+        if (folders.has(entry) || texts.has(entry) || name === ".git" || name === ".cache") continue;
         const stats = fs.statSync(entry, { throwIfNoEntry: false });
-        if (stats?.isDirectory()) fs.symlinkSync(entry, copyOf(entry), "junction");
+        // Prettier deletes its cache in node_modules, so that folder gets a link for each package instead.
+        if (stats?.isDirectory() && name === "node_modules") folders.add(entry);
+        else if (stats?.isDirectory()) fs.symlinkSync(entry, copyOf(entry), "junction");
         else if (stats?.isFile() && SETTINGS.test(name)) fs.copyFileSync(entry, copyOf(entry));
       }
     }

@@ -175,6 +175,23 @@ test.each([
   expect(readFile(project, "index.js")).toBe(UNFORMATTED);
 });
 
+test("leaves Prettier's cache alone", () => {
+  const cache = "node_modules/.cache/prettier/.prettier-cache";
+  const project = formattedWith("prettier");
+  writeFiles(project, { [cache]: "{}" });
+  expect(runCli(project, "--dry-run").stdout).toContain("formatted with the project's Prettier");
+  expect(readFile(project, cache)).toBe("{}");
+});
+
+test("finds a Prettier plugin among the project's packages", () => {
+  const project = formattedWith("prettier", {
+    ".prettierrc": { plugins: ["@team/style"], printWidth: 70 },
+    "node_modules/@team/style/index.js": "module.exports = {};",
+    "node_modules/@team/style/package.json": { main: "index.js" },
+  });
+  expect(runTool(migrate(project), "prettier", "--check", "src").status).toBe(0);
+});
+
 test("says when the formatter is not installed", () => {
   const project = formattedWith("prettier");
   fs.unlinkSync(path.join(project, "../node_modules"));
