@@ -6,6 +6,8 @@ const EXPECTATIONS = {
   returned:
     "Expect isError: true on a failure. Its text stays in content[0], less any secret, and a block of advice may follow.",
   thrown: "Expect a wrapped handler to resolve to { isError: true, content } where it threw.",
+  hidden: "Expect an error where a failure was answered as if it were a result.",
+  session: "Expect 404 for an unknown session. A request with no session still gets 400.",
 };
 
 /** The tests that may assert a failure's old shape, under what they must now expect. */

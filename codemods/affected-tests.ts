@@ -10,8 +10,8 @@ import type { Migration, SourceChange } from "./migrate-project.ts";
 export interface AffectedTest {
   readonly path: string;
   readonly line: number;
-  /** Whether the failure that it looks at was returned, and is now flagged, or thrown, and is now returned. */
-  readonly kind: "returned" | "thrown";
+  /** How the failure that it looks at ended before: returned, thrown, hidden in an answer, or as a lost session's 400. */
+  readonly kind: "returned" | "thrown" | "hidden" | "session";
   /** The edited file that it exercises. */
   readonly source: string;
 }
@@ -23,10 +23,17 @@ const EXPECTS_THROW = /\.rejects\b|\.rejected(?:With)?\b|\bthrowsAsync\(|\bcatch
 const EXPORTED_NAME = /(?<=^export (?:default |async |abstract )*(?:function|class|const) )[\w$]+/gm;
 const MOCK = /\b(?:vi|jest)\.(?:mock|unstable_mockModule)\(\s*["']([^"']+)/g;
 const BUILT = /[\\/](?:dist|build)[\\/]/;
+const EXPECTS_400 = /session.{0,200}\b400\b|\b400\b.{0,200}session/is;
+
+const nowThrows = ({ fixed }: SourceChange): boolean =>
+  fixed.includes("no-swallowed-failure") || fixed.includes("no-error-as-contents");
+const sends404 = ({ fixed }: SourceChange): boolean => fixed.includes("require-session-404");
 
 /** Reads the tests of the edited packages, and runs none. */
 export function affectedTests({ sources, layout }: Migration): AffectedTest[] {
-  const edited = sources.filter(({ failures, wraps }) => failures.length > 0 || wraps);
+  const edited = sources.filter(
+    (source) => source.failures.length > 0 || source.wraps || nowThrows(source) || sends404(source),
+  );
   if (edited.length === 0) return [];
   const roots = edited.map((source) => layout.packageOf(path.dirname(source.path)).root);
   const host = createHost();
@@ -70,7 +77,13 @@ function effectsOn(
   const catching = called
     .filter(({ wraps }) => wraps)
     .flatMap((source) => effect("thrown", source, test.text.search(EXPECTS_THROW)));
-  return [quoting[0] ?? provoking[0], catching[0]].flatMap((found) => found ?? []);
+  const hiding = called
+    .filter(nowThrows)
+    .flatMap((source) => effect("hidden", source, test.text.search(PROVOKES_FAILURE)));
+  const losing = reached
+    .filter(sends404)
+    .flatMap((source) => effect("session", source, test.text.search(EXPECTS_400)));
+  return [quoting[0] ?? provoking[0], catching[0], hiding[0], losing[0]].flatMap((found) => found ?? []);
 }
 
 const phrasesOf = memoized(({ failures }: SourceChange) =>

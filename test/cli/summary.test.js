@@ -59,6 +59,32 @@ test("names the tests that exercise an edited return or expect a throw, and no o
   ]);
 });
 
+test("names the tests of a lost session's status, and of a failure that is now thrown", () => {
+  const source = `${BARE_SERVER}app.get("/mcp", (req, res) => {
+  const id = req.headers["mcp-session-id"];
+  if (!sessions.has(id)) return res.sendStatus(400);
+  return sessions.get(id).handleRequest(req, res);
+});
+server.registerResource("notes", "notes://all", {}, async (uri) => {
+  try {
+    return { contents: [{ uri: uri.href, text: await read() }] };
+  } catch (error) {
+    return { contents: [{ uri: uri.href, text: \`Error: \${error.message}\` }] };
+  }
+});
+`;
+  const { stdout } = runCli(
+    project({
+      "index.js": source,
+      "test/http.js": 'test("a lost session", () => expect(status).toBe(400));\n',
+      "test/notes.js": 'import "../index.js";\nread.mockRejectedValue(boom);\n',
+    }),
+  );
+  expect(stdout).toMatch(
+    /Expect an error where.*\n {4}test\/notes\.js:2 .*\n {2}Expect 404.*\n {4}test\/http\.js:1 /,
+  );
+});
+
 const UNKNOWN = {
   "an unknown framework": [
     'import { ToolServer } from "tiny-mcp";\n\nnew ToolServer().expose("look_up", lookUp);\n',
