@@ -166,7 +166,7 @@ function watchMongoClient(client: Fields, name: string): void {
   listenTo(client, "connectionCheckedOut", (event) => {
     const servers = dig(client, "topology", "s", "servers") as Map<unknown, unknown> | undefined;
     const connections = dig(servers?.get(dig(event, "address")), "pool", "checkedOutConnections");
-    for (const { socket } of (connections ?? []) as Fields[]) {
+    for (const { socket } of (connections ?? []) as { socket?: object }[]) {
       if (!socket || watched.has(socket)) continue;
       watched.add(socket);
       listenTo(socket, "close", () => callMethod(socket, "emit", "drain"));

@@ -47,7 +47,7 @@ function composeReply(call: Call, diagnosis: Diagnosis, settled: Settled | undef
   const shown =
     optionOf(call, "mask") === "all" ? { content: [], isError: true, _meta: result["_meta"] } : result;
   const advice = adviceFor(call, diagnosis, hasOwnWords || (!!settled?.threw && diagnosis.shown !== ""));
-  if (advice) (shown.content as unknown[]).push(textBlock(advice));
+  if (advice) (shown["content"] as unknown[]).push(textBlock(advice));
   return redactData(shown, secrets) as Failure;
 }
 
