@@ -4,6 +4,7 @@ import { type Layout, layoutOf } from "../project/layout.ts";
 import { type Problem, problemOf } from "../project/problem.ts";
 import { runtimeState } from "../project/runtime-file.ts";
 import { type Progress, scan } from "../project/scan.ts";
+import { assertWritable } from "../project/write-file.ts";
 import { type Change, changeOf, writeChange } from "./changes.ts";
 import { Coverage, type Servers } from "./coverage.ts";
 import type { FormatOutcome } from "./format-changes.ts";
@@ -57,6 +58,8 @@ export function planMigration(
       found ||= fixed.length > 0 || migrated.left.length > 0 || runtime !== undefined;
       const change = text === file.text ? undefined : changeOf(file.path, stored, text);
       setup.provideFor(file);
+      // A file that cannot take its edits must not get a runtime.
+      if (change) assertWritable(file.path);
       if (runtime?.path) {
         setup.provide(runtime.path, migrated.imports);
         if (change) setup.publishWith(file.path, runtime.path);

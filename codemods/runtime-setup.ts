@@ -102,7 +102,7 @@ export class RuntimeSetup {
       ];
       const { root } = this.#layout.packageOf(path.dirname(file));
       const inPackage = namesUnder(root);
-      // Before a name goes, the other packages have their say.
+      // Before a name is removed, look whether another package imports it.
       const names = present.every((name) => inPackage.includes(name))
         ? inPackage
         : namesUnder(projectTop(root));
@@ -156,7 +156,7 @@ export class RuntimeSetup {
   }
 }
 
-/** A demand in doubt keeps a name that is there, and adds none. */
+/** An import that may be of another runtime file keeps a name in this one, but never adds one. */
 function neededOf(file: string, present: readonly string[], demands: readonly Demand[]): string[] {
   return demands.flatMap(({ runtime, names, isOpen }) => {
     if (runtime !== undefined && runtime !== file) return [];

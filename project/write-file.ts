@@ -4,6 +4,14 @@ import { Refusal } from "./refusal.ts";
 
 const ANY_WRITE = 0o222;
 
+/** A rename asks only for the folder's permission, and root, as in a container, needs none. So this asks for the file's. */
+export function assertWritable(file: string): void {
+  if ((fs.statSync(file).mode & ANY_WRITE) === 0) {
+    throw new Refusal("This file is read-only. Make it writable and run again, or skip it with --ignore.");
+  }
+  fs.accessSync(file, fs.constants.W_OK);
+}
+
 /**
  * Replaces a file in one step, keeping its mode and owner, so that an interruption leaves the old text or the new.
  * The usual libraries for this take one `write` call for the whole file, and so truncate it on a full disk.
@@ -11,11 +19,7 @@ const ANY_WRITE = 0o222;
 export function writeAtomically(file: string, text: string): void {
   const before = fs.statSync(file, { throwIfNoEntry: false });
   const target = before ? fs.realpathSync(file) : file;
-  // A rename asks only for the folder's permission, and root, as in a container, needs none.
-  if (before && (before.mode & ANY_WRITE) === 0) {
-    throw new Refusal("This file is read-only. Make it writable and run again, or skip it with --ignore.");
-  }
-  if (before) fs.accessSync(target, fs.constants.W_OK);
+  if (before) assertWritable(target);
 
   const draft = path.join(path.dirname(target), `.mcp-harden-${process.pid}.tmp`);
   try {

@@ -1,6 +1,6 @@
 import type { Check, Finding } from "../check.ts";
 import { isOfFailure, isOfLack } from "../results/conditions.ts";
-import { contentsAt, throwText } from "../results/contents.ts";
+import { contentsAt, isOnlySent, mayBeFallback, throwText } from "../results/contents.ts";
 import { DOUBTS } from "../results/doubts.ts";
 import { createTracer } from "../results/flow.ts";
 import { mayBeMcpPackage } from "../results/mcp-package.ts";
@@ -49,7 +49,10 @@ function checkSite(site: ReturnSite): Finding<MessageId> | undefined {
   const verdict = verdictOn(site, [contents.reply]);
   if (!verdict?.text || verdict.kind !== "failure") return undefined;
 
-  const doubt = verdict.doubt ?? (mayBeMcpPackage(fileOf(site.node)) ? undefined : "foreign");
+  const doubt =
+    verdict.doubt ??
+    (mayBeFallback(site, contents, verdict.text) ? "partial" : undefined) ??
+    (mayBeMcpPackage(fileOf(site.node)) ? undefined : "foreign");
   const edit = throwText(site, contents);
   const why = doubt ? DOUBTS[doubt] : "a throw cannot take the place of this return without other changes";
   const finding = {
@@ -58,7 +61,7 @@ function checkSite(site: ReturnSite): Finding<MessageId> | undefined {
     data: { ...quoteOf(verdict.text), why },
   };
   if (!edit) return finding;
-  return !doubt && edit.isClean
+  return !doubt && edit.isClean && isOnlySent(site.fn)
     ? { ...finding, fix: edit.fix }
     : { ...finding, suggestion: { ...edit.fix, messageId: "throw" } };
 }

@@ -3,14 +3,16 @@ import { conditionsOf, idLookedUpBy, type Request } from "../http/session-reques
 import { importsOf } from "../imports.ts";
 import { runsInServer } from "../mcp/server-process.ts";
 import { outwardFrom } from "../startup/order.ts";
-import { variableAt, variableOf } from "../syntax/bindings.ts";
+import { readsOf, variableAt, variableOf } from "../syntax/bindings.ts";
 import { calleeNameOf, keyOf } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, ownNodesOf } from "../syntax/functions.ts";
 import { nodesOf, rangeOf, textOf, type Node } from "../syntax/tree.ts";
+import { functionOf } from "../values/expressions.ts";
 
 type MessageId = "lost" | "notFound";
 
 const METHODS = ["POST", "GET", "DELETE"];
+const MAX_HELPERS = 2;
 
 export const requireSession404: Check<MessageId> = {
   name: "require-session-404",
@@ -54,7 +56,7 @@ function checkStatus(status: Node): Finding<MessageId> | undefined {
 }
 
 /** Whether a number is surely a response's status, or is passed to a function that may make it one. */
-function useOf(number: Node): "status" | "argument" | undefined {
+function useOf(number: Node, depth = 0): "status" | "argument" | undefined {
   const { parent } = number;
   if (parent.type === "Property")
     return /^status(?:Code)?$/.test(keyOf(parent) ?? "") && isResponseOptions(parent.parent)
@@ -63,16 +65,25 @@ function useOf(number: Node): "status" | "argument" | undefined {
   if (parent.type === "AssignmentExpression")
     return /^status(?:Code)?$/.test(keyOf(parent.left) ?? "") ? "status" : undefined;
   if (parent.type !== "CallExpression" && parent.type !== "NewExpression") return undefined;
-  return /^(?:status|sendStatus|writeHead|code|json|text)$/.test(calleeNameOf(parent) ?? "")
-    ? "status"
-    : "argument";
+  const helper = depth < MAX_HELPERS ? functionOf(parent.callee) : undefined;
+  if (!helper)
+    return /^(?:status|sendStatus|writeHead|code|json|text)$/.test(calleeNameOf(parent) ?? "")
+      ? "status"
+      : "argument";
+  const parameter = helper.params[(parent.arguments as Node[]).indexOf(number)];
+  const variable = parameter && variableOf(parameter);
+  const reads = variable && !isNarrowlyTyped(parameter) ? readsOf(variable) : [];
+  return reads.length > 0 && reads.every((read) => useOf(read, depth + 1) === "status") ? "status" : "argument";
 }
+
+/** A type such as `400 | 500` may not allow 404. */
+const isNarrowlyTyped = (parameter: Node): boolean => /:(?!\s*number$)/.test(textOf(parameter));
 
 /** The second argument of `new Response(…)` or `Response.json(…)`. */
 const isResponseOptions = (object: Node): boolean =>
   "arguments" in object.parent && object.parent.arguments[1] === object;
 
-/** The session's absence is what leads there, and no later test of something else. */
+/** Whether a request gets this status because its session is unknown, and not because a later test fails. */
 function answersUnknownSession(status: Node, method: string): boolean {
   const unknown = conditionsOf(status, { session: "unknown", method });
   const parting = conditionsOf(status, { session: "known", method }).findIndex(

@@ -2,12 +2,13 @@
 import type * as Ast from "yuku";
 import type { Edit } from "../check.ts";
 import { insertAfter, insertAt, quoted, styleOf, surround } from "../edits/layout.ts";
+import { programOf } from "../importers.ts";
 import { callsInProgram } from "../mcp/passed-values.ts";
 import { isFlagged, repliesOf } from "../results/replies.ts";
 import { isConditional, outwardFrom } from "../startup/order.ts";
 import { freeName, readsOf, variableOf } from "../syntax/bindings.ts";
 import { chainedOn, rejectionHandlerOf } from "../syntax/calls.ts";
-import { calleeNameOf, withWrappers } from "../syntax/expressions.ts";
+import { calleeNameOf, stringOf, withWrappers } from "../syntax/expressions.ts";
 import { canComplete, enclosingFunctionOf, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { contains, fileOf, type Node } from "../syntax/tree.ts";
 import { isCallbackOfPromise, listenerOn } from "./spawns.ts";
@@ -38,8 +39,14 @@ export function rejectOnError(spawn: Ast.CallExpression): Rejection | undefined 
   const parameter = hasParentheses
     ? [insertAt(resolve.end, `, ${name}`)]
     : surround(resolve, "(", `, ${name})`);
-  return { edits: [...(reject ? [] : parameter), edit], isCertain: failsCaller(executor.parent, new Set()) };
+  const isCertain = !mayAnswerToday(wait.call) && failsCaller(executor.parent, new Set());
+  return { edits: [...(reject ? [] : parameter), edit], isCertain };
 }
+
+/** A process that outlives the error still gets "close", and a probe then answers that the program is missing. */
+const mayAnswerToday = (listener: Ast.CallExpression): boolean =>
+  stringOf(listener.arguments[0]) === "close" &&
+  programOf(fileOf(listener)).some(({ text }) => text.includes("uncaughtException"));
 
 /** Each `child.on("exit" or "close", …)`, with the child's name if it has one. */
 function endListenersOf(spawn: Ast.CallExpression): { call: Ast.CallExpression; name: string | undefined }[] {
@@ -99,8 +106,9 @@ function failsCaller(promise: Node, seen: Set<Node>): boolean {
   const next = chainedOn(promise);
   if (next) return !rejectionHandlerOf(next) && failsCaller(next, seen);
   const { parent } = withWrappers(promise);
-  if (parent.type === "ArrayExpression" && parent.parent.type === "CallExpression")
-    return /^(?:all|race)$/.test(calleeNameOf(parent.parent) ?? "") && failsCaller(parent.parent, seen);
+  const group = parent.type === "ArrayExpression" ? parent.parent : parent;
+  if (group.type === "CallExpression")
+    return /^(?:all|race)$/.test(calleeNameOf(group) ?? "") && failsCaller(group, seen);
   if (!/^(?:AwaitExpression|ReturnStatement|ArrowFunctionExpression)$/.test(parent.type)) return false;
 
   for (const { parent: around } of parent.type === "AwaitExpression" ? outwardFrom(promise) : []) {
@@ -113,7 +121,12 @@ function failsCaller(promise: Node, seen: Set<Node>): boolean {
       return reportsError(around.handler);
   }
   const fn = enclosingFunctionOf(promise);
-  return !fn || callsInProgram(fn).every((call) => failsCaller(call, seen));
+  if (!fn) return true;
+  // The promise of a callback goes to whoever gets the result of `map` or `then`. `forEach` drops it.
+  const user = withWrappers(fn).parent;
+  if (user.type === "CallExpression" && /^(?:map|flatMap|forEach|then)$/.test(calleeNameOf(user) ?? ""))
+    return failsCaller(user, seen);
+  return callsInProgram(fn).every((call) => failsCaller(call, seen));
 }
 
 /** Each answer of the catch is a result with `isError`. */

@@ -96,6 +96,6 @@ function mayBeHeard(child: Node, seen: Set<Node>): boolean {
 
 const isExported = (name: Node): boolean => name.parent.parent?.parent?.type === "ExportNamedDeclaration";
 
-/** What such a function returns is dropped. */
+/** Whether a function is the one in `new Promise(…)`, whose return value is dropped. */
 export const isCallbackOfPromise = ({ parent }: Node): boolean =>
   parent.type === "NewExpression" && calleeNameOf(parent) === "Promise";

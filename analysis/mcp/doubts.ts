@@ -42,7 +42,7 @@ const returnsToolResult = (fn: Node): boolean =>
 function isAlwaysObjectLiteral(node: Node): boolean {
   const items = valuesInLoop(node);
   if (items.length > 0) return items.every(isObjectLiteral);
-  // A parameter stands in its own list for callers in other files, which the ones in sight speak for.
+  // A parameter's values include the parameter itself, for unseen callers. Those are taken to be like the rest.
   const seen = valuesOf(node).filter((value) => value.kind !== "node" || value.node.type !== "Identifier");
   return seen.length > 0 && seen.every(isObjectLiteral);
 }

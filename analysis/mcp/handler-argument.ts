@@ -48,7 +48,7 @@ export function natureOf(expression: Node, depth = 0): Nature {
   return together((items.length > 0 ? items : valuesOf(node)).map(natureOfValue));
 }
 
-/** `harden` throws at start-up when it gets no function. A library that takes none is likely to get none. */
+/** `harden` throws at start-up when it gets no function. Where the handler is optional, an unknown value may be none. */
 export function mayBeMissing(handler: Node, isOptional: boolean): boolean {
   const nature = natureOf(handler);
   if (nature !== "unknown") return nature !== "function";
@@ -88,7 +88,7 @@ export function handlerArgumentOf(call: Ast.CallExpression, index?: number): Han
 
 const HANDLER_NAME = /(?:handlers?|callback|^cb|fn|func|execute|^run|^handle\w*)$/i;
 
-/** A name picks among arguments that cannot be followed. It never makes up for one that is not last. */
+/** Where no argument can be followed to a function, its name picks the likeliest. */
 function isNamedAsHandler(argument: Node): boolean {
   const node = unwrap(argument);
   if (isFunction(node) || HANDLER_NAME.test(lastNameOf(node) ?? "")) return true;

@@ -30,7 +30,7 @@ export interface RegisteringCall {
    * handler inside a call, and gives its parameters that overload's types.
    */
   readonly overloadKey?: string;
-  /** The same happens to the handler's second parameter, unless this key holds a schema library's schema. */
+  /** Inside a call, the handler's second parameter loses its type, unless this key holds a schema such as zod's. */
   readonly schemaKey?: string;
   /** Inside a call, a handler's second parameter gets no type. The tool's own handler can be replaced later. */
   readonly losesContextType?: true;

@@ -149,7 +149,7 @@ function isMethod(values: readonly Value[], { library, callee, on }: Shape): boo
   });
 }
 
-/** Where a receiver has no type and no caller in sight, the call's looks must do. */
+/** Where a receiver has no type and no caller in sight, the call is judged by its shape. */
 function guessAt(
   call: Ast.CallExpression,
   callee: Ast.MemberExpression,

@@ -94,14 +94,14 @@ export const isOfNoItems = ({ subject, relation }: Clause): boolean =>
 export const isOfItems = ({ subject, relation }: Clause): boolean =>
   relation === "truthy" && isLength(subject);
 
-/** About some other thing's state, or a total of none: what follows it is a report. */
+/** Tests the state of something else, such as a job, or that a total is 0. The reply then reports on that. */
 export function isOfState(clause: Clause): boolean {
   const { subject, relation, other } = clause;
   if (relation === "==") return isState(subject) && stringOf(other) !== undefined;
   return (isOfNoItems(clause) && !isLength(subject)) || /^(?:has|is)?failed$/i.test(keyOf(subject) ?? "");
 }
 
-/** It counts failures, which come beside other outcomes, or reads a verdict. */
+/** Counts the failures among several outcomes, or reads a check's verdict. */
 export function isOfSomeFailed({ subject, other }: Clause): boolean {
   const isCounted = isCount(subject) || (!!other && /(?:ed|s)$/.test(nameOf(subject)));
   const name = nameOf(isLength(subject) ? unwrap(subject.object) : subject);

@@ -1,6 +1,5 @@
 // A write fails, its catch only logs, and the handler goes on to say that it worked.
-import { isGlobal, variableOf } from "../syntax/bindings.ts";
-import { rootOf } from "../syntax/calls.ts";
+import { variableOf } from "../syntax/bindings.ts";
 import { calleeNameOf } from "../syntax/expressions.ts";
 import { ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { fileOf, type Node } from "../syntax/tree.ts";
@@ -9,10 +8,11 @@ import { looksForFile } from "./doubts.ts";
 import { changedBy, loadsWhatIsChanged, otherEffectsOf } from "./effects.ts";
 import { plainFunctionsOf } from "./plain-results.ts";
 import { repliesOf } from "./replies.ts";
-import { isPerItem, type ReturnSite } from "./return-sites.ts";
+import { isPerItem, purposeOf, type ReturnSite } from "./return-sites.ts";
 import { partsBehind, usesParameterOf, variableIn } from "./sources.ts";
 import { textsOf, type Text } from "./texts.ts";
-import { NAMES_FAILURE, openingOf, SAYS_DONE, SAYS_NO_RESULTS } from "./vocabulary.ts";
+import { JUDGES, NAMES_FAILURE, openingOf, SAYS_DONE, SAYS_NO_RESULTS } from "./vocabulary.ts";
+import { isNamedAsExtra, isWholeJob, onlyPrepares, onlyReads } from "./whole-job.ts";
 import { isAction } from "./work.ts";
 
 export interface ConfirmedWrite {
@@ -25,6 +25,8 @@ export interface ConfirmedWrite {
 }
 
 const FILE_WRITE = /^(?:writeFile|appendFile|writeJson|outputFile|rename|copyFile)(?:Sync)?$/i;
+/** As SQLite's drivers have them. */
+const SYNC_WRITE = /^(?:run|exec)$/;
 /** These fail when there is nothing left to do, which their caller may rightly ignore. */
 const TIDIES = /^(?:close|disconnect|end|quit|stop|kill|destroy|dispose|abort|mkdir)/;
 
@@ -32,13 +34,16 @@ export function confirmedWriteAt(site: ReturnSite): ConfirmedWrite | undefined {
   const statement = site.caught || isPerItem(site.fn) ? undefined : lastStepBefore(site.node);
   if (!statement) return undefined;
   // After other work, what fails may be an extra, such as an audit line. Changing a copy in memory is no such work.
-  const others = otherEffectsOf(site, statement);
-  if (!others.every((effect) => changedBy(effect) ?? loadsWhatIsChanged(effect, others))) return undefined;
+  const others = otherEffectsOf(site, statement).filter((effect) => !onlyPrepares(effect));
+  const work = others.filter((effect) => !isLookupFor(site, effect));
+  if (!work.every((effect) => changedBy(effect) ?? loadsWhatIsChanged(effect, others))) return undefined;
   const text = confirmationAt(site, statement);
   const own = attemptIn(statement);
   const attempt = text && (own ?? attemptBehind(statement));
   const write = attempt && kindOfWrite(attempt);
-  if (!write || (write !== "file" && others.length > 0)) return undefined;
+  if (!write || (write !== "file" && work.length > 0)) return undefined;
+  const mayBeExtra = isNamedAsExtra(site, statement, text);
+  if (mayBeExtra && (others.length > 0 || !SAYS_DONE.test(text.words))) return undefined;
 
   const { handler } = attempt;
   const isSilent = !ownNodesOf(handler).some(({ type }) => /^(?:Call|Member)Expression$/.test(type));
@@ -46,8 +51,13 @@ export function confirmedWriteAt(site: ReturnSite): ConfirmedWrite | undefined {
   // An empty catch is a decision to ignore the error.
   const isOversight = !isSilent && write !== "removal";
   const isWhole = !!own && statement.type !== "ForOfStatement" && others.length === 0;
-  return { handler, statement, text, isCertain: isWhole && isOversight && hasOneStep(attempt) };
+  const isCertain = isWhole && isOversight && !mayBeExtra && isWholeJob(site, attempt, text);
+  return { handler, statement, text, isCertain };
 }
+
+/** A read whose result the reply does not carry. */
+const isLookupFor = ({ node, fn }: ReturnSite, effect: Node): boolean =>
+  onlyReads(effect) && !partsBehind(node, fn).includes(effect);
 
 function lastStepBefore({ parent: exit }: Node): Node | undefined {
   const block = exit?.type === "ReturnStatement" ? exit.parent : undefined;
@@ -68,27 +78,12 @@ function kindOfWrite({ code }: Attempt): "file" | "removal" | "request" | undefi
   if (looksForFile(code)) return "removal";
   const waits =
     code.type !== "BlockStatement" || ownNodesOf(code).some(({ type }) => type === "AwaitExpression");
-  return waits ? "request" : undefined;
-}
-
-/** With a second step, the write may have been made by the time that something fails. */
-function hasOneStep({ code }: Attempt): boolean {
-  const isSeveral = (node: Node): boolean =>
-    /^(?:For|While|DoWhile)/.test(node.type) ||
-    (node.type === "CallExpression" && isGlobal(rootOf(node), "Promise"));
-  if (ownNodesOf(code).some(isSeveral)) return false;
-  if (code.type !== "BlockStatement") return true;
-  const steps = code.body.filter(
-    (each) => stepIn(each) ?? ownNodesOf(each).some(({ type }) => type === "AwaitExpression"),
-  );
-  // Making a folder, or reading what is there, only prepares the write.
-  return steps
-    .slice(0, -1)
-    .every((step) => namesIn(step).every((name) => /^(?:mkdir|read|parse|dirname|connect)/.test(name)));
+  return waits || names.some((name) => SYNC_WRITE.test(name)) ? "request" : undefined;
 }
 
 /** The text of a reply that says "done", and is the same whether the write worked or not. */
-function confirmationAt({ node, fn }: ReturnSite, statement: Node): Text | undefined {
+function confirmationAt(site: ReturnSite, statement: Node): Text | undefined {
+  const { node, fn } = site;
   const [reply, ...others] = repliesOf(node, plainFunctionsOf(fileOf(fn)).has(fn));
   const [item] =
     reply?.flag === "absent" && others.length === 0 && reply.texts.length === 1 ? reply.texts : [];
@@ -100,9 +95,9 @@ function confirmationAt({ node, fn }: ReturnSite, statement: Node): Text | undef
     return data.get("success") === "true" || data.get("ok") === "true" || SAYS_DONE.test(words)
       ? text
       : undefined;
-  // A few fixed words can only be an acknowledgement, in any language.
+  // A few fixed words acknowledge the write, in any language, unless the tool is a check.
   const isBare = holes.length === 0 && /^.{1,60}$/.test(words) && usesParameterOf(fn, statement);
-  return isBare || SAYS_DONE.test(words) ? text : undefined;
+  return (isBare && !JUDGES.test(purposeOf(site))) || SAYS_DONE.test(words) ? text : undefined;
 }
 
 /** Whether a reply may tell what became of a statement: it reads something that is set there. */

@@ -1,17 +1,19 @@
 // The result of a resource or a prompt. Neither has an `isError`, so a failure must be thrown.
 import type { Fix } from "../check.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
+import { callsInProgram } from "../mcp/passed-values.ts";
 import { readsOf, variableAt, variableOf } from "../syntax/bindings.ts";
-import { calleeNameOf, lastNameOf, propertyOf, stringOf, unwrap } from "../syntax/expressions.ts";
+import { calleeNameOf, lastNameOf, propertyOf, stringOf, unwrap, withWrappers } from "../syntax/expressions.ts";
 import { enclosingFunctionOf, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { contains, fileOf, textOf, type Node } from "../syntax/tree.ts";
 import { usesOf } from "../values/variables.ts";
+import { holdsNoResult } from "./evidence.ts";
 import { createTracer, traced, type Traced } from "./flow.ts";
 import type { Reply } from "./replies.ts";
-import type { ReturnSite } from "./return-sites.ts";
+import { isPerItem, type ReturnSite } from "./return-sites.ts";
 import { variableIn } from "./sources.ts";
 import { commentsIn, throwInPlaceOf } from "./swallowed.ts";
-import { contentsOf } from "./texts.ts";
+import { contentsOf, type Text } from "./texts.ts";
 
 export interface Contents {
   readonly of: "resource" | "prompt";
@@ -32,7 +34,7 @@ export function contentsAt({ node, fn }: ReturnSite): Contents | undefined {
   };
 
   const origin = only(tracer.originsOf(traced(node)));
-  // A function that does work of its own on the way is judged by itself.
+  // An async helper on the way gets a finding of its own.
   if (origin?.through.some((returned) => enclosingFunctionOf(returned)?.async)) return undefined;
   const resource = itemIn(at(origin, "contents"));
   // A chat request has `messages` too.
@@ -60,6 +62,26 @@ function servesPrompt(fn: FunctionNode): boolean {
       /^(?:prompt|registerPrompt)$/.test(calleeNameOf(call) ?? "") ||
       /^(?:prompts\/get|GetPromptRequestSchema)$/.test(request ?? "")
     );
+  });
+}
+
+/** Whether a text goes on past its failure, as a prompt does that still asks the model to do the job. */
+export function mayBeFallback(site: ReturnSite, { of }: Contents, text: Text): boolean {
+  if (text.data) return false;
+  const { words } = text;
+  const end = words.search(of === "prompt" ? /[.!?\uFFFC]\W|\n/ : /\n\r?\n/);
+  // "Please try again" is too short to be a task or a document.
+  const goesOn = end >= 0 && (words.slice(end).match(/\p{L}+/gu) ?? []).length > 4;
+  return goesOn || !holdsNoResult(site, text);
+}
+
+/** Whether each caller only returns a function's result. One that gathers several would lose them all to a throw. */
+export function isOnlySent(fn: FunctionNode): boolean {
+  return callsInProgram(fn).every((call) => {
+    const outer = withWrappers(call).parent;
+    const user = outer?.type === "AwaitExpression" ? outer.parent : outer;
+    const caller = enclosingFunctionOf(call);
+    return !!caller && !isPerItem(caller) && (user === caller || user?.type === "ReturnStatement");
   });
 }
 

@@ -56,7 +56,7 @@ function answerAt({ node }: ReturnSite, isPlain: boolean): Traced | undefined {
   if (isPlain && replies.every((reply) => reply?.texts[0] === reply?.origin)) return traced(node);
   const [reply, ...others] = replies;
   if (reply?.flag !== "absent" || reply.markedItem || others.length > 0) return undefined;
-  // A function that does work of its own on the way is judged by itself.
+  // An async helper on the way gets a finding of its own.
   if (reply.origin.through.some((returned) => enclosingFunctionOf(returned)?.async)) return undefined;
   const [text, ...moreItems] = reply.texts;
   return text && moreItems.length === 0 ? { ...text, through: [], heldBy: [] } : undefined;

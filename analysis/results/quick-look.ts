@@ -60,7 +60,7 @@ function using(isHelper: (file: SourceText) => boolean): (file: SourceText) => b
   return memoized((file: SourceText) => {
     const helpers = [...new Set(importsOf(file).flatMap(helpersBehind))];
     if (helpers.length === 0) return false;
-    // A helper that is imported under another name is defined under neither.
+    // A helper that is imported under another name cannot be found by the name that is called.
     return [...usedIn(file)].some(
       (name) => renamedIn(file).has(name) || helpers.some((helper) => definedIn(helper).has(name)),
     );

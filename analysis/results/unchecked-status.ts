@@ -15,7 +15,7 @@ const leadsToFetch = leadsTo(3, /\bfetch\b/, /\. (?:json|text) \( \)/);
 
 /** The calls of `fetch` whose body a site sends, with no look at the status or at the body. */
 export function uncheckedFetchesAt(site: ReturnSite): Node[] {
-  // Reading deeper into an error's body throws, which is no silent failure.
+  // On an error's body, `data.items[0]` throws, so that failure is not silent.
   return sourcesAt(site, leadsToFetch).flatMap((source) =>
     source.path.length > 1 || isExamined(source) ? [] : fetchesBehind(source),
   );

@@ -4,7 +4,7 @@ import { newImportAt } from "../edits/import-place.ts";
 import { indentStepOf, insertAt, lineEndAfter, quoted, styleOf, surround } from "../edits/layout.ts";
 import { manifestTextOf } from "../importers.ts";
 import { isTypeScript, type SourceFile } from "../source-file.ts";
-import { claimsOn, freeName } from "../syntax/bindings.ts";
+import { claimsOn, freeName, variableAt } from "../syntax/bindings.ts";
 import { lineAbove } from "../syntax/positions.ts";
 import { contains, fileOf, nodesOf, textOf, type Node } from "../syntax/tree.ts";
 import { isNegated, type EntryTest } from "./entry-tests.ts";
@@ -42,7 +42,9 @@ const isImport = (node: Node): node is Ast.ImportDeclaration => node.type === "I
 
 /** Code for the module's own file, in the module system that it runs under. */
 function ownPathIn(file: SourceFile, ownLocation: Node | undefined): string | undefined {
-  const url = "new URL(import.meta.url)";
+  // A constant named URL often holds the address of a service.
+  const isShadowed = !!variableAt(file.program.body[0] as Node, "URL");
+  const url = `new ${isShadowed ? "globalThis." : ""}URL(import.meta.url)`;
   if (ownLocation) return ownLocation.type === "Identifier" ? "__filename" : url;
   if (/\.c[jt]s$/.test(file.path)) return "__filename";
   const isModule = /\.m[jt]s$/.test(file.path) || /"type"\s*:\s*"module"/.test(manifestTextOf(file));

@@ -83,6 +83,14 @@ test("a read-only file is named and left as it is, whoever runs the migration", 
   expect(readFile(project, "index.js")).toContain("hardenServer");
 });
 
+test("no runtime is written for a read-only file", () => {
+  const project = bare();
+  fs.chmodSync(path.join(project, "index.js"), 0o444);
+  const before = readFiles(project);
+  expect(runCli(project)).toMatchObject({ status: 2, stderr: expect.stringContaining("is read-only") });
+  expect(readFiles(project)).toEqual(before);
+});
+
 test("touches no source when the runtime cannot be written", () => {
   const project = bare();
   const before = readFiles(project);

@@ -18,6 +18,13 @@ test("accepts a wrapped handler", () => {
 });
 
 test.each([
+  "const createMcpServer = () => make();",
+  "export function createMcpServer() { return make(); }",
+])("accepts the project's own %s", (own) => {
+  expect(unknownChange("a.ts", BEFORE + own, AFTER + own)).toBeUndefined();
+});
+
+test.each([
   ["a changed operator", "!id", "-id"],
   ["a lost flag", "isError: true, ", ""],
   ["a lost statement", / +if.*\n/, ""],

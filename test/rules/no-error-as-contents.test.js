@@ -16,6 +16,8 @@ describe("a resource", () => {
     ["fix", "JSON.stringify({ error: e.message })"],
     ["suggestion", "`Error: ${e.message}. Showing the cached copy.`"],
     ["suggestion", "JSON.stringify({ error: e.message, rows })"],
+    ["suggestion", "`Error: ${e.message}\\n\\n${GUIDE}`"],
+    ["suggestion", `"Failed to load the guide.\\n\\nCall search first, and then read with its id."`],
     ["nothing", "cached"],
     ["nothing", `"[]"`],
     ["nothing", `"No notes yet."`],
@@ -56,6 +58,12 @@ describe("a resource", () => {
     ],
   ])("is only suggested where %s", (_, body) => expect(outcomeOf(resource(body))).toBe("suggestion"));
 
+  test("a caller that gathers several results would lose them all", () => {
+    const one = `async function one(uri) { ${caught(contents("`Error: ${e.message}`"))} }\n`;
+    expect(outcomeOf(one + resource("return await one(uri);"))).toBe("fix");
+    expect(outcomeOf(one + resource("return merge(await Promise.all(uris.map((u) => one(u))));"))).toBe("suggestion");
+  });
+
   test("a health report may hold an error", () =>
     expect(
       outcomeOf(resource(caught(contents("JSON.stringify({ ok: false, error: e.message })")), "health")),
@@ -79,6 +87,13 @@ describe("a prompt", () => {
     `server.setRequestHandler(GetPromptRequestSchema, ${handler});`,
   ])("is fixed in %s", (code) =>
     expect(run(code).output).toContain("throw failure(e, new Error(`Error: ${e.message}`));"),
+  );
+
+  test.each([
+    ["fix", "`Error: ${e.message}. Please try again.`"],
+    ["suggestion", "`Failed to load the diff: ${e.message}. Ask me to paste it, and then review it.`"],
+  ])("%s for %s", (outcome, text) =>
+    expect(outcomeOf(`server.prompt("review", async (uri) => { ${caught(messages(text))} });`)).toBe(outcome),
   );
 
   test("a chat request is no prompt", () =>

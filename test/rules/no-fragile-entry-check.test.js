@@ -38,6 +38,11 @@ describe("on real launches", () => {
   }
   const MENDED = { link: true, direct: true, imported: false };
 
+  test("a module with a constant named URL", () => {
+    const code = server("process.argv[1] === fileURLToPath(import.meta.url)", `const URL = "/api";`);
+    expect(launches(run(code).output)).toEqual(MENDED);
+  }, 60_000);
+
   test("an ES module", () => {
     const code = server("import.meta.url === `file://${process.argv[1]}`");
     expect(launches(code)).toEqual({ link: false, direct: false, imported: false });

@@ -19,9 +19,15 @@ describe("a write that is confirmed", () => {
     `if (!note) return say("Which?"); const row = { ...note, at: Date.now() }; ${logged("await db.insert(row);")} return say("OK");`,
     `${logged("await mkdir(dir); await writeFile(file, note);")} return say("OK");`,
     `${logged("appendFileSync(file, note);")} return say("OK");`,
-    `${logged("await cache.flushAll();")} return say("Flushed successfully");`,
+    `${logged("await cache.flushAll();")} return say("Cache flushed successfully");`,
     `await db.insert(note).catch(console.error); return say("OK");`,
     `switch (note.kind) { case "a": await other(); break; case "b": ${STORE} return say("Saved"); }`,
+    `await mkdir(dir); ${logged("await writeFile(file, note);")} return say("Saved");`,
+    `${logged("db.prepare(sql).run(note);")} return say("Saved");`,
+    `const show = (n) => n.title; const line = show(note); ${logged("await appendFile(file, line);")} return say("Saved");`,
+    `const id = randomUUID(); ${logged("await db.table(name).insert(toRow(id, note));")} return say(\`Saved \${id}\`);`,
+    `${logged("const all = JSON.parse(await readFile(file)); all.push(note); await writeFile(file, JSON.stringify(all));")} return say("Saved");`,
+    `${logged("const res = await post(note); if (!res.ok) throw new Error(await res.text());")} return say("Sent");`,
   ])("is fixed: %s", (body) => expect(outcomeOf(tool(body))).toBe("fix"));
 
   test.each([
@@ -33,6 +39,17 @@ describe("a write that is confirmed", () => {
     `notes.push(note); ${logged("await writeFile(file, JSON.stringify(notes));")} return say("Saved");`,
     `const all = await load(); all.push(note); ${logged("await writeFile(file, JSON.stringify(all));")} return say("Saved");`,
     `for (const each of note) { ${logged("await db.insert(each);")} } return say("All saved");`,
+    `${logged("notes.push(note); await notify(note);")} return say("Saved");`,
+    `${logged("const row = insert.run(note); await notify(row);")} return say("Saved");`,
+    `${logged("await notify(await db.insert(note));")} return say("Saved");`,
+    `${logged("await db.insert(note).then(notify);")} return say("Saved");`,
+    `${logged("if (hook) await hook.send(note);")} return say("Saved");`,
+    `${logged("await hook?.send(note);")} return say("Saved");`,
+    `${logged("await remember(note);")} return say(\`Created \${store.create(note)}\`);`,
+    `const sum = note.a + note.b; ${logged("await redis.set(note.key, sum);")} return say(\`Added: \${sum}\`);`,
+    `Schema.parse(note); ${logged("await metrics.increment(note);")} return say("Parsed successfully");`,
+    `const old = await db.find(note); if (!old) throw missing; ${logged("await db.update(note);")} return say("Updated");`,
+    `delete notes[note]; ${logged("await writeFile(file, JSON.stringify(notes));")} return say("Deleted");`,
   ])("is a suggestion: %s", (body) => expect(outcomeOf(tool(body))).toBe("suggestion"));
 
   test.each([
@@ -46,7 +63,21 @@ describe("a write that is confirmed", () => {
     `${logged("await browser.close();")} return say("Closed successfully");`,
     `try { await unlink(note); } catch {} return say("Deleted");`,
     `${STORE} return { ...say("Saved"), isError: failed };`,
+    `${logged("await analytics.send(note);")} return say("Hello!");`,
+    `Object.assign(settings, note); ${logged("await notify(note);")} return say("Updated");`,
+    `logger.setLevel(note); ${logged("await notify(note);")} return say("Updated");`,
+    `new Job(note); ${logged("await notify(note);")} return say("Created");`,
+    `const page = await getPage(note); ${logged("await keep(page);")} return say(\`Success: \${page}\`);`,
   ])("is not found in: %s", (body) => expect(outcomeOf(tool(body))).toBe("nothing"));
+
+  test("a probe's few words confirm no write", () =>
+    expect(outcomeOf(tool(`${STORE} return say("pong");`, "ping"))).toBe("nothing"));
+
+  test("a helper's reply may confirm its caller's work", () => {
+    const helper = `async function confirm(note) { ${logged("await notify(note);")} return say("Saved"); }\n`;
+    expect(outcomeOf(helper + tool("return confirm(note);"))).toBe("fix");
+    expect(outcomeOf(helper + tool("await db.insert(note); return confirm(note);"))).toBe("suggestion");
+  });
 
   test("the catch keeps its log line, and throws", () => {
     expect(run(tool(`${STORE} return say("OK");`)).output).toContain(`console.error("Oops", e); throw e; }`);

@@ -58,6 +58,16 @@ function route(req, res) { const key = idOf(req); if (!all.get(key)) return refu
 });
 
 test.each([
+  ["fix", "function send(res, code) { res.writeHead(code).end(); }"],
+  ["fix", "function send(res, code: number) { res.statusCode = code; }"],
+  ["suggestion", "function send(res, code: 400 | 500) { res.writeHead(code).end(); }"],
+  ["suggestion", "function send(res, code) { res.writeHead(code).end(REASONS[code]); }"],
+])("a %s for a status that goes to %s", (outcome, helper) => {
+  const code = SERVER + helper + route("if (!all[id]) return send(res, 400);");
+  expect(runCheck("require-session-404", code).findings).toEqual([`2 lost ${outcome}`]);
+});
+
+test.each([
   `if (!id) return res.status(400); if (!all[id]) return res.status(404);`,
   `if (id && !all[id]) return res.status(404); if (!all[id]) return res.status(400);`,
   `if (!all[id]) return res.status(id ? 404 : 400);`,

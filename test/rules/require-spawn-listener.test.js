@@ -23,6 +23,7 @@ test.each([
     `return new Promise((ok, fail) => {\n    const c = spawn("make");\n    c.on("close", (code) => (code ? fail(code) : ok()));\n  });`,
     `ok()));\n    c.on("error", fail);\n  });`,
   ],
+  [`await Promise.all(targets.map(() => ${WAIT}));`, "reject"],
   [`await Promise.race([${WAIT}, limit]);`, `.on("close", done).on("error", reject))`],
   [
     `try { await ${WAIT}; } catch (e) { return { content: [{ type: "text", text: e.message }], isError: true }; }`,
@@ -40,6 +41,9 @@ test.each([
   `await ${WAIT}.catch(() => {}); return saved;`,
   `const build = () => ${WAIT}; try { await build(); } catch {} return saved;`,
   `${WAIT}; return started;`,
+  `await Promise.allSettled(targets.map(() => ${WAIT})); return saved;`,
+  `await ready.then(() => ${WAIT}).catch(log); return saved;`,
+  `process.on("uncaughtException", log); return (await ${WAIT}) === 0 ? installed : missing;`,
 ])("only suggests a rejection that may be swallowed: %s", (body) =>
   expect(verdicts(inTool(body))).toEqual(["unheard suggestion"]),
 );

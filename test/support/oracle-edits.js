@@ -12,7 +12,8 @@ export function knownEdits(program, same, old) {
   const calls = (node, name) => node?.type === "CallExpression" && isRuntime(node.callee, name);
   const handlerIn = (call) => call.arguments.findLast((node) => !isRethrow(node));
 
-  const isNewFactory = !factoryIn(old.body);
+  const isOld = ({ id }) => old.body.some((each) => (each.declaration ?? each).id?.name === id.name);
+  const factory = program.body.find((each) => isFactory(each) && !isOld(each));
 
   function undo(node, original) {
     if (calls(node, "harden")) return [handlerIn(node)];
@@ -42,8 +43,7 @@ export function knownEdits(program, same, old) {
       if (original?.callee?.property?.name === "catch" && same(original.callee.object, node))
         return [original];
       if (isErrorListener(node) || forgetsRejection(node)) return [node.callee.object];
-      const made = node.callee.name === FACTORY && factoryIn(program.body)?.body.body.at(-1).argument;
-      return made ? [made] : [];
+      return factory && node.callee.name === factory.id.name ? [factory.body.body.at(-1).argument] : [];
     },
     NewExpression({ arguments: [executor], ...node }) {
       if (node.callee.name !== "Promise" || !/^reject\d*$/.test(executor?.params?.[1]?.name)) return [];
@@ -124,7 +124,7 @@ export function knownEdits(program, same, old) {
   /** `const currentUrl = this.url` above a `reconnecting` call. */
   function inlined(statements) {
     return statements.flatMap((statement, index) => {
-      if (statement?.id?.name === FACTORY && isNewFactory) return statement.body.body.slice(0, -1);
+      if (factory && statement === factory) return statement.body.body.slice(0, -1);
       const isCopy = (each) =>
         /^current[A-Z]/.test(each?.declarations?.[0].id.name) &&
         wired(statements[statements.indexOf(each) + 1]);
@@ -139,8 +139,7 @@ export function knownEdits(program, same, old) {
   return { undo, isInserted, inlined };
 }
 
-const FACTORY = "createMcpServer";
-const factoryIn = (statements) => statements.find(({ id }) => id?.name === FACTORY);
+const isFactory = ({ type, id }) => type === "FunctionDeclaration" && /^createMcpServer\d*$/.test(id.name);
 const isEntryTest = (node) => /^isEntryPoint\d*$/.test(node.callee?.name);
 const isErrorListener = (node) =>
   node?.callee?.property?.name === "on" &&
