@@ -1,6 +1,7 @@
 import type { Check, Finding } from "../check.ts";
 import { importersOf, manifestTextOf } from "../importers.ts";
-import type { SourceFile } from "../source-file.ts";
+import { importsOf } from "../imports.ts";
+import type { SourceFile, SourceText } from "../source-file.ts";
 import { addSoundTest } from "../startup/entry-edits.ts";
 import { guardsStart } from "../startup/entry-guards.ts";
 import { acceptsLauncher, entryTestsOf, isNegated, type EntryTest } from "../startup/entry-tests.ts";
@@ -8,6 +9,11 @@ import { mayLeadToStart } from "../startup/quick-look.ts";
 import { rangeOf } from "../syntax/tree.ts";
 
 type MessageId = "link" | "escapes" | "resolve";
+
+const readsArguments = ({ text }: SourceText): boolean => /\bargv\b/.test(text);
+
+const mayTestScript = (file: SourceText): boolean =>
+  readsArguments(file) || (/\b(?:meta|__filename)\b/.test(file.text) && importsOf(file).some(readsArguments));
 
 export const noFragileEntryCheck: Check<MessageId> = {
   name: "no-fragile-entry-check",
@@ -18,7 +24,7 @@ export const noFragileEntryCheck: Check<MessageId> = {
       "This test is false on Windows and in a path with a space, where a file URL is more than file:// and the path, so the server exits 0 without a word. Use pathToFileURL().",
     resolve: "Compare the script's real location.",
   },
-  mayApply: (file) => /\bargv\b/.test(file.text) && mayLeadToStart(file),
+  mayApply: (file) => mayTestScript(file) && mayLeadToStart(file),
   run(file) {
     const tests = entryTestsOf(file);
     // A direct comparison may be the short cut, or the fallback, of one that follows links.

@@ -73,7 +73,9 @@ function useOf(number: Node, depth = 0): "status" | "argument" | undefined {
   const parameter = helper.params[(parent.arguments as Node[]).indexOf(number)];
   const variable = parameter && variableOf(parameter);
   const reads = variable && !isNarrowlyTyped(parameter) ? readsOf(variable) : [];
-  return reads.length > 0 && reads.every((read) => useOf(read, depth + 1) === "status") ? "status" : "argument";
+  return reads.length > 0 && reads.every((read) => useOf(read, depth + 1) === "status")
+    ? "status"
+    : "argument";
 }
 
 /** A type such as `400 | 500` may not allow 404. */

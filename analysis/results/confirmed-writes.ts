@@ -12,7 +12,7 @@ import { isPerItem, purposeOf, type ReturnSite } from "./return-sites.ts";
 import { partsBehind, usesParameterOf, variableIn } from "./sources.ts";
 import { textsOf, type Text } from "./texts.ts";
 import { JUDGES, NAMES_FAILURE, openingOf, SAYS_DONE, SAYS_NO_RESULTS } from "./vocabulary.ts";
-import { isNamedAsExtra, isWholeJob, onlyPrepares, onlyReads } from "./whole-job.ts";
+import { carriesResult, isNamedAsExtra, isWholeJob, onlyPrepares, onlyReads } from "./whole-job.ts";
 import { isAction } from "./work.ts";
 
 export interface ConfirmedWrite {
@@ -27,6 +27,7 @@ export interface ConfirmedWrite {
 const FILE_WRITE = /^(?:writeFile|appendFile|writeJson|outputFile|rename|copyFile)(?:Sync)?$/i;
 /** As SQLite's drivers have them. */
 const SYNC_WRITE = /^(?:run|exec)$/;
+const PAST_TENSE = /\b(?:\w{3,}ed|wrote|set)\b/i;
 /** These fail when there is nothing left to do, which their caller may rightly ignore. */
 const TIDIES = /^(?:close|disconnect|end|quit|stop|kill|destroy|dispose|abort|mkdir)/;
 
@@ -95,9 +96,13 @@ function confirmationAt(site: ReturnSite, statement: Node): Text | undefined {
     return data.get("success") === "true" || data.get("ok") === "true" || SAYS_DONE.test(words)
       ? text
       : undefined;
-  // A few fixed words acknowledge the write, in any language, unless the tool is a check.
-  const isBare = holes.length === 0 && /^.{1,60}$/.test(words) && usesParameterOf(fn, statement);
-  return (isBare && !JUDGES.test(purposeOf(site))) || SAYS_DONE.test(words) ? text : undefined;
+  if (SAYS_DONE.test(words)) return text;
+  // A few words with no result in them acknowledge the write, in any language, unless the tool is a check.
+  if (!/^.{1,60}$/.test(words) || !usesParameterOf(fn, statement) || JUDGES.test(purposeOf(site)))
+    return undefined;
+  // "Recorded ${id}" confirms, where "Hello, ${name}" answers.
+  const isAcknowledgement = holes.length === 0 || (PAST_TENSE.test(words) && !carriesResult(site, text));
+  return isAcknowledgement ? text : undefined;
 }
 
 /** Whether a reply may tell what became of a statement: it reads something that is set there. */

@@ -3,7 +3,14 @@ import type { Fix } from "../check.ts";
 import { runtimeName } from "../edits/runtime-import.ts";
 import { callsInProgram } from "../mcp/passed-values.ts";
 import { readsOf, variableAt, variableOf } from "../syntax/bindings.ts";
-import { calleeNameOf, lastNameOf, propertyOf, stringOf, unwrap, withWrappers } from "../syntax/expressions.ts";
+import {
+  calleeNameOf,
+  lastNameOf,
+  propertyOf,
+  stringOf,
+  unwrap,
+  withWrappers,
+} from "../syntax/expressions.ts";
 import { enclosingFunctionOf, ownNodesOf, type FunctionNode } from "../syntax/functions.ts";
 import { contains, fileOf, textOf, type Node } from "../syntax/tree.ts";
 import { usesOf } from "../values/variables.ts";

@@ -41,7 +41,9 @@ export const effectsIn = memoized((code: Node): Node[] =>
     if (changedBy(node)) return true;
     if (!isCall(node) || onlyComputes(node)) return false;
     // A call whose value is dropped is there for its effect, whatever its name.
-    return node.parent.type === "ExpressionStatement" ? !writesLogLine(node) : isAction(node) && !isInReply(node);
+    return node.parent.type === "ExpressionStatement"
+      ? !writesLogLine(node)
+      : isAction(node) && !isInReply(node);
   }),
 );
 

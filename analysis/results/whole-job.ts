@@ -18,7 +18,7 @@ export function isWholeJob(site: ReturnSite, attempt: Attempt, text: Text): bool
 }
 
 /** A reply with something that the tool worked out is of use even when the write fails. */
-function carriesResult({ node, fn }: ReturnSite, { holes }: Text): boolean {
+export function carriesResult({ node, fn }: ReturnSite, { holes }: Text): boolean {
   const isArithmetic = (part: Node): boolean =>
     part.type === "BinaryExpression" && !/["'`]/.test(textOf(part));
   const isWork = (part: Node): boolean => isAction(part) && !makesIdOrPath(part);

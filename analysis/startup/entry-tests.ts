@@ -1,6 +1,13 @@
 import type * as Ast from "yuku";
 import type { SourceFile } from "../source-file.ts";
-import { assignedTo, assignedValuesOf, definitionOf, isGlobal, variableOf } from "../syntax/bindings.ts";
+import {
+  assignedTo,
+  assignedValuesOf,
+  definitionOf,
+  isGlobal,
+  parametersOf,
+  variableOf,
+} from "../syntax/bindings.ts";
 import { isCall } from "../syntax/calls.ts";
 import { calleeNameOf, isLiteral, keyOf, stringOf, unwrap } from "../syntax/expressions.ts";
 import { ownNodesOf } from "../syntax/functions.ts";
@@ -81,8 +88,25 @@ function sidesOf(node: EntryTest["node"]): readonly Node[] {
   return isMatch && node.arguments[0] ? [callee.object, node.arguments[0]] : [];
 }
 
+/** `isMain(import.meta.url)`, where that helper compares what it is given with the script's path. */
+function testThroughHelper(call: Ast.CallExpression): EntryTest | undefined {
+  const ownLocation = call.arguments.map(unwrap).find(isOwnLocation);
+  const [helper] = ownLocation ? functionsOf(call.callee) : [];
+  if (!helper || helper.async) return undefined;
+  const isGiven = (part: Node): boolean => parametersOf(helper).some((each) => each === variableOf(part));
+  const compares = (node: Node): boolean => {
+    const sides = node.type === "BinaryExpression" && !isNegated(node) ? sidesOf(node) : [];
+    return [isScriptPath, isGiven].every((isPart) => sides.some((side) => partsOf(side).some(isPart)));
+  };
+  const nodes = ownNodesOf(helper.body);
+  if (!nodes.some(compares) || nodes.some(followsLinks)) return undefined;
+  return { node: call, ownLocation, followsLinks: false, handMadeUrl: undefined };
+}
+
 export function entryTestsOf(file: SourceFile): EntryTest[] {
   return [...nodesOf(file, "BinaryExpression"), ...nodesOf(file, "CallExpression")].flatMap((node) => {
+    const throughHelper = node.type === "CallExpression" && testThroughHelper(node);
+    if (throughHelper) return [throughHelper];
     const sides = sidesOf(node);
     if (sides.some((side) => side.type === "Literal" && !namesOwnFile(side))) return [];
     const parts = sides.map((side) => partsOf(side));

@@ -17,12 +17,12 @@ test("accepts a wrapped handler", () => {
   expect(unknownChange("a.ts", BEFORE, AFTER)).toBeUndefined();
 });
 
-test.each([
-  "const createMcpServer = () => make();",
-  "export function createMcpServer() { return make(); }",
-])("accepts the project's own %s", (own) => {
-  expect(unknownChange("a.ts", BEFORE + own, AFTER + own)).toBeUndefined();
-});
+test.each(["const createMcpServer = () => make();", "export function createMcpServer() { return make(); }"])(
+  "accepts the project's own %s",
+  (own) => {
+    expect(unknownChange("a.ts", BEFORE + own, AFTER + own)).toBeUndefined();
+  },
+);
 
 test.each([
   ["a changed operator", "!id", "-id"],

@@ -61,7 +61,9 @@ describe("a resource", () => {
   test("a caller that gathers several results would lose them all", () => {
     const one = `async function one(uri) { ${caught(contents("`Error: ${e.message}`"))} }\n`;
     expect(outcomeOf(one + resource("return await one(uri);"))).toBe("fix");
-    expect(outcomeOf(one + resource("return merge(await Promise.all(uris.map((u) => one(u))));"))).toBe("suggestion");
+    expect(outcomeOf(one + resource("return merge(await Promise.all(uris.map((u) => one(u))));"))).toBe(
+      "suggestion",
+    );
   });
 
   test("a health report may hold an error", () =>

@@ -20,6 +20,16 @@ const ESM = { "package.json": { type: "module" } };
 const run = (code, options) =>
   runCheck("no-fragile-entry-check", code, { name: "server.js", files: ESM, ...options });
 
+test.each([
+  ["process.argv[1] === fileURLToPath(url)", "isMain(import.meta.url) || isEntryPoint()"],
+  ["realpathSync(process.argv[1]) === fileURLToPath(url)", "isMain(import.meta.url)"],
+  ["process.argv[2] === url", "isMain(import.meta.url)"],
+])("a helper in another file that tests %s", (comparison, condition) => {
+  const files = { ...ESM, "main.js": `export const isMain = (url) => ${comparison};` };
+  const code = server("isMain(import.meta.url)", `import { isMain } from "./main.js";`);
+  expect(run(code, { files }).output).toContain(`if (${condition}) {`);
+});
+
 describe("on real launches", () => {
   /** Whether the server starts when it is run as npm links it, from a folder with a space, or imported. */
   function launches(code, name = "a b/server.mjs") {

@@ -55,10 +55,15 @@ const http = createServer(async (req, res) => {
 test.each([
   SERVER + route(`await server.connect(new SSEServerTransport("/m", res));`),
   `${SERVER}async function open() { ${OPEN} return t; }\n${route("(await open()).handleRequest(req, res);")}`,
+  `function add(s, db) { s.tool("a", () => db.all()); }\n${SERVER}add(server, db);\n${route()}`,
 ])("fixes %s", (code) => expect(verdicts(code)).toEqual(["shared fix"]));
 
 test.each([
   `${SERVER}server.tool("a", withLock(save));\n${route()}`,
+  `function add(s) { const notes = []; s.tool("a", () => notes); }\n${SERVER}add(server);\n${route()}`,
+  `function add(s, notes) { s.tool("a", () => notes); }\n${SERVER}add(server, []);\n${route()}`,
+  `function add(s, n) { s.tool("a", () => n++); }\n${SERVER}add(server, 0);\n${route()}`,
+  `function add(s) { current = s; }\n${SERVER}add(server);\n${route()}`,
   `${SERVER}addTools(server);\n${route()}`,
   `${SERVER}const notes = [];\nserver.tool("a", list);\n${route()}`,
   `${SERVER}${route()}watch(() => server.sendToolListChanged());`,

@@ -28,6 +28,8 @@ describe("a write that is confirmed", () => {
     `const id = randomUUID(); ${logged("await db.table(name).insert(toRow(id, note));")} return say(\`Saved \${id}\`);`,
     `${logged("const all = JSON.parse(await readFile(file)); all.push(note); await writeFile(file, JSON.stringify(all));")} return say("Saved");`,
     `${logged("const res = await post(note); if (!res.ok) throw new Error(await res.text());")} return say("Sent");`,
+    `${STORE} return say(\`Recorded \${note.title}\`);`,
+    `${logged("writeFileSync(file, note);")} return say("Wrote " + note.length + " characters");`,
   ])("is fixed: %s", (body) => expect(outcomeOf(tool(body))).toBe("fix"));
 
   test.each([
@@ -66,6 +68,8 @@ describe("a write that is confirmed", () => {
     `${logged("await analytics.send(note);")} return say("Hello!");`,
     `Object.assign(settings, note); ${logged("await notify(note);")} return say("Updated");`,
     `logger.setLevel(note); ${logged("await notify(note);")} return say("Updated");`,
+    `${STORE} return say(\`Hello, \${note}\`);`,
+    `${STORE} return say(\`Reversed: \${reverse(note)}\`);`,
     `new Job(note); ${logged("await notify(note);")} return say("Created");`,
     `const page = await getPage(note); ${logged("await keep(page);")} return say(\`Success: \${page}\`);`,
   ])("is not found in: %s", (body) => expect(outcomeOf(tool(body))).toBe("nothing"));
