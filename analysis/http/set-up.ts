@@ -24,7 +24,7 @@ export function onlyRegisters(statement: Node, server: Variable, depth = 0): boo
   // An object that is made in the call or as a default, or a parameter that changes, would be one session's state.
   const isShared = ({ type }: Node): boolean => type === "Identifier" || type === "Literal";
   const parameters = helper.params.map(variableOf);
-  if (!call.arguments.every(isShared) || !parameters.every((each) => each && writesOf(each).length <= 1))
+  if (!call.arguments.every(isShared) || !parameters.every((each) => each && !isReassigned(each)))
     return false;
   const parameter = parameters[call.arguments.findIndex(isServer)];
   return !!parameter && helper.body.body.every((each) => onlyRegisters(each, parameter, depth + 1));
@@ -40,6 +40,9 @@ export function isRepeatable(node: Node): boolean {
     );
   }
   const variable = variableOf(node);
-  if (variable && writesOf(variable).length > 1) return false;
+  if (variable && isReassigned(variable)) return false;
   return !/^(?:Await|Assignment|Update|This|TaggedTemplate)Expression$/.test(node.type);
 }
+
+const isReassigned = (variable: Variable): boolean =>
+  writesOf(variable).some((write) => !variable.declarations.some((name) => name === write));
