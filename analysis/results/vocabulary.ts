@@ -1,7 +1,11 @@
 // How failures are worded. A pattern here decides between an edit, a report and silence, so each errs
 // towards the milder of them.
 
-const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join("|"), "iu");
+/** Patterns in lower case. The text is lowered too, since `\p{L}` is slow to compile when case is ignored. */
+function anyOf(...patterns: string[]): Pick<RegExp, "source" | "test"> {
+  const pattern = new RegExp(patterns.join("|"), "u");
+  return { source: pattern.source, test: (text) => pattern.test(text.toLowerCase()) };
+}
 
 /** `\b` knows only ASCII letters. */
 const words = (list: string): string => `(?<!\\p{L})(?:${list})(?!\\p{L})`;
