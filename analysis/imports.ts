@@ -14,3 +14,6 @@ export const specifiersIn = memoized((file: SourceText): string[] => [
 export const importsOf = memoized((file: SourceText) =>
   specifiersIn(file).flatMap((specifier) => file.host.peek(specifier, file.path) ?? []),
 );
+
+/** Every word in a file, and so every name that it may use from its imports. */
+export const wordsIn = memoized(({ text }: SourceText) => new Set(text.match(/[\w$]+/g)));

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { importsOf } from "../analysis/imports.ts";
+import { importsOf, wordsIn } from "../analysis/imports.ts";
 import { memoized } from "../analysis/maps.ts";
 import type { SourceText } from "../analysis/source-file.ts";
 import { createHost } from "../project/host.ts";
@@ -54,12 +54,11 @@ function effectsOn(
   // Such a test starts the server, or imports its build.
   const loadsNoSource = [...loaded].every((file) => tests.has(file) || BUILT.test(file));
   const reached = edited.filter((source) => loadsNoSource || loaded.has(source.path));
-  const words = new Set(test.text.match(/[\w$]+/g));
   const direct = new Set(importsOf(test).map((file) => file.path));
   const called = edited.filter(
     (source) =>
       loaded.has(source.path) &&
-      (direct.has(source.path) || exportsOf(source).some((name) => words.has(name))),
+      (direct.has(source.path) || exportsOf(source).some((name) => wordsIn(test).has(name))),
   );
   const effect = (kind: AffectedTest["kind"], source: SourceChange, offset: number): AffectedTest[] => {
     if (offset < 0) return [];

@@ -16,7 +16,7 @@ export const noCachedRejection: Check<MessageId> = {
     kept: "{{holder}} keeps this promise even when it fails, so one failure is the answer to every later call. Forget it, by adding {{handler}}",
     forget: "Forget the promise when it is rejected.",
   },
-  mayApply: (file) => mayCache(file.text) && dependsOnMcp(file),
+  mayApply: (file) => dependsOnMcp(file) && mayCache(file.text),
   run: (file) => cachedPromisesOf(file).map(findingFor),
 };
 
@@ -34,17 +34,21 @@ function findingFor({ target, load, reset, isResetTyped }: CachedPromise): Findi
   return { ...finding, suggestion: { ...fix, messageId: "forget" } };
 }
 
-const FILLED_IF_EMPTY = codePattern(/(?:\?\?|\|\|)=(?! await\b)/);
-const TESTED = codePattern(/\bif \( (?:\( )*!? (?:[\w$]+ \. )*#?([\w$]+) (?:\)|[=!]=)/g);
-const ASSIGNED = codePattern(
-  /(?<!(?:const|let|var)\s+)(?<![\w$])([\w$]+) =(?! (?:await|null|true|false|undefined)\b| ["'`\d[{]|[=>])/g,
-);
-const ENTRY = codePattern(/\. set \( [\w$]+ ,/);
+/** What follows may be a promise: it is no literal, and is not awaited. */
+const PROMISE = /(?! (?:await|null|true|false|undefined)\b| ["'`\d[{]|[=>])/.source;
+const beforePromise = ({ source, flags }: RegExp): RegExp => codePattern(new RegExp(source + PROMISE, flags));
 
-/** A name that is both tested and assigned, or a map that is both read and filled. */
+const FILLED_IF_EMPTY = beforePromise(/(?:\?\?|\|\|)=/);
+const TESTED = codePattern(/\bif \( (?:\( )*!? (?:[\w$]+ \. )*#?([\w$]+) (?:\)|[=!]=)/g);
+const ASSIGNED = beforePromise(/(?<![\w$])([\w$]+)(?= =)(?<!(?:const|let|var)\s+[\w$]+) =/g);
+const ENTRY = beforePromise(/\. set \( [\w$]+ ,/);
+
+/** A name that is tested and later assigned, or a map that is both read and filled. */
 function mayCache(text: string): boolean {
   if (FILLED_IF_EMPTY.test(text) || (ENTRY.test(text) && /\bMap\b/.test(text) && /\bget\b/.test(text)))
     return true;
-  const tested = new Set(Array.from(text.matchAll(TESTED), ([, name]) => name));
-  return tested.size > 0 && Array.from(text.matchAll(ASSIGNED)).some(([, name]) => tested.has(name));
+  const tests = Array.from(text.matchAll(TESTED), ({ 1: name, index }) => [name, index] as const);
+  const firstTest = new Map(tests.reverse());
+  const isTested = ({ 1: name, index }: RegExpExecArray): boolean => (firstTest.get(name) ?? index) < index;
+  return tests.length > 0 && Array.from(text.matchAll(ASSIGNED)).some(isTested);
 }

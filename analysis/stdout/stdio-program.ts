@@ -1,6 +1,6 @@
 import { codePattern } from "../code-pattern.ts";
 import { entriesAbove, parsed } from "../importers.ts";
-import { importsOf } from "../imports.ts";
+import { importsOf, wordsIn } from "../imports.ts";
 import { memoized } from "../maps.ts";
 import { dependsOnMcp } from "../mcp/libraries.ts";
 import type { SourceText } from "../source-file.ts";
@@ -60,7 +60,6 @@ const namesStdio = holds(NAMES_STDIO);
 const hasCommands = holds(OTHER_MODE);
 const redirects = holds(REDIRECT);
 const takesAll = holds(codePattern(/\* (?:as\b [\w$]+\b )?from ["'](?!zod|node:)|\b(?:import|require) \(/));
-const wordsIn = memoized(({ text }: SourceText) => new Set(text.match(/[\w$]+/g)));
 
 type Program = Pick<StdioProgram, "hasOtherModes" | "redirects"> & {
   readonly files: readonly SourceText[];
