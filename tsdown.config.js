@@ -1,9 +1,20 @@
 import license from "rollup-plugin-license";
 import { defineConfig } from "tsdown";
 import { hideFromBabel, writeCommonJsEntry } from "./scripts/entry-points.js";
+import { lateLibraries, requireBuiltLibraries } from "./scripts/late-libraries.js";
 import { writeSingleFiles } from "./scripts/single-file.js";
 
 const common = { fixedExtension: false, dts: true, logLevel: "warn" };
+// One instance gathers the libraries of every build that it is given to.
+const notices = license({ thirdParty: { output: "dist/THIRD-PARTY-NOTICES.txt", multipleVersions: true } });
+
+// Node takes longer over many small files than over a few large ones. Each group holds the modules that it names
+// and all that they import, unless an earlier group has that: so `logs` and `--help` never load the analysis.
+const groups = [
+  { name: "common", test: /cli[\\/](?:run|formats[\\/]github)\.ts$|colors\.ts$|runtime[\\/]fields\.ts$/ },
+  { name: "tsconfig", test: /get-tsconfig[\\/].*js$/ },
+  { name: "analysis", test: /cli[\\/]check\.ts$/ },
+];
 
 export default defineConfig([
   // Built apart, so that it shares no chunk with the tools and loads on any platform.
@@ -30,7 +41,7 @@ export default defineConfig([
       // No public type mentions these, and their declarations would pull in all of TypeScript's.
       neverBundle: (id, importer) => id.startsWith("@typescript-eslint/") && !!importer?.endsWith(".d.ts"),
     },
-    plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-NOTICES.txt", multipleVersions: true } })],
+    plugins: [requireBuiltLibraries, notices],
     hooks: {
       "build:done": ({ options }) => {
         for (const name of ["codemod", "eslint-plugin"]) writeCommonJsEntry(options.outDir, name);
@@ -39,6 +50,16 @@ export default defineConfig([
     },
     // Their ES module builds can be trimmed to the parts in use.
     inputOptions: { resolve: { mainFields: ["module", "main"] } },
+    outputOptions: { codeSplitting: { groups } },
+  },
+  {
+    ...common,
+    entry: lateLibraries,
+    format: "cjs",
+    platform: "node",
+    dts: false,
+    deps: { onlyBundle: false },
+    plugins: [notices],
   },
   // CommonJS, because `--require` is the only way to run before all else that a command loads.
   {

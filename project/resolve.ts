@@ -1,6 +1,7 @@
-import { isBuiltin } from "node:module";
+import { createRequire, isBuiltin } from "node:module";
 import path from "node:path";
-import { ResolverFactory } from "oxc-resolver";
+import type * as Oxc from "oxc-resolver";
+import { memoizedByName } from "../analysis/maps.ts";
 import { isCode } from "./file-kinds.ts";
 import type { Layout } from "./layout.ts";
 import { createWorkspaceIndex } from "./workspace.ts";
@@ -23,6 +24,8 @@ const isProjectCode = (file: string | undefined): file is string =>
 
 /** Follows relative imports, tsconfig paths and workspace packages, installed or not. */
 export function createResolver(layout: Layout): Resolver {
+  // To import it, Node would first scan its long CommonJS loader for exports.
+  const { ResolverFactory } = createRequire(import.meta.url)("oxc-resolver") as typeof Oxc;
   const plain = new ResolverFactory(OPTIONS);
   // Kept apart, because a tsconfig that extends a missing package fails every import that asks for it.
   const withPaths = new ResolverFactory({ ...OPTIONS, tsconfig: "auto" });
@@ -48,10 +51,10 @@ export function createResolver(layout: Layout): Resolver {
     return isProjectCode(file) ? file : undefined;
   }
 
-  const targets = new Map<string, string | undefined>();
+  const targetsIn = memoizedByName(() => new Map<string, string | undefined>());
   return (specifier, importer) => {
-    const key = `${path.dirname(importer)}\0${specifier}`;
-    if (!targets.has(key)) targets.set(key, resolve(specifier, importer));
-    return targets.get(key);
+    const targets = targetsIn(path.dirname(importer));
+    if (!targets.has(specifier)) targets.set(specifier, resolve(specifier, importer));
+    return targets.get(specifier);
   };
 }

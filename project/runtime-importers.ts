@@ -3,11 +3,11 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { parse as parseJson } from "jsonc-parser";
-import { globSync } from "tinyglobby";
 import { runtimeUsesIn } from "../analysis/runtime-uses.ts";
 import { isBundle, isRuntimeFile, RUNTIME_NAME } from "./file-kinds.ts";
 import { ownSourcesAmong } from "./generated-code.ts";
 import type { ProjectHost } from "./host.ts";
+import { tinyglobby } from "./late-libraries.ts";
 import { runtimeBehind } from "./runtime-location.ts";
 import { possibleExports } from "./runtime-template.ts";
 
@@ -29,7 +29,12 @@ const MENTION = /\/mcp-harden(?:\.\w+)?["'`]/;
 
 export function demandsUnder(folder: string, host: ProjectHost): Demand[] {
   const ignore = ["**/node_modules", "**/.git"];
-  const files = globSync(SEARCHED, { cwd: folder, dot: true, followSymbolicLinks: false, ignore });
+  const files = tinyglobby().globSync(SEARCHED, {
+    cwd: folder,
+    dot: true,
+    followSymbolicLinks: false,
+    ignore,
+  });
   return files.flatMap((name) => {
     try {
       return demandsOf(path.join(folder, name), folder, host);

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import path from "node:path";
 import type { Selection } from "./find-files.ts";
 import { ownSourcesAmong } from "./generated-code.ts";
@@ -53,6 +52,7 @@ export function stagedFiles(
 
 function git(cwd: string, ...args: string[]): Buffer {
   try {
+    const { execFileSync } = process.getBuiltinModule("node:child_process");
     return execFileSync("git", ["--no-optional-locks", ...args], { cwd, maxBuffer: Infinity, stdio: "pipe" });
   } catch (error) {
     const { stderr, message } = error as Error & { stderr?: Buffer };

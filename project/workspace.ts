@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { globSync } from "tinyglobby";
-import { parseDocument } from "yaml";
 import { memoizedByName } from "../analysis/maps.ts";
+import { tinyglobby, yaml } from "./late-libraries.ts";
 import { packageOf, type Package } from "./manifest.ts";
 
 const pnpmFileIn = (root: string): string => path.join(root, "pnpm-workspace.yaml");
@@ -27,7 +26,11 @@ export function createWorkspaceIndex(
     // pnpm keeps a single package's settings in its workspace file too.
     if (patterns.length === 0)
       return path.dirname(folder) === folder ? new Map() : membersAround(path.dirname(folder));
-    const found = globSync(patterns, { cwd: folder, absolute: true, ignore: ["**/node_modules"] });
+    const found = tinyglobby().globSync(patterns, {
+      cwd: folder,
+      absolute: true,
+      ignore: ["**/node_modules"],
+    });
     return new Map(
       found.map((file) => path.dirname(file)).map((root) => [packageAround(root).manifest.name, root]),
     );
@@ -37,6 +40,8 @@ export function createWorkspaceIndex(
 
 function patternsOf({ root, manifest }: Package): string[] {
   const pnpm = pnpmFileIn(root);
-  const declared = existsSync(pnpm) ? parseDocument(readFileSync(pnpm, "utf8")).toJS() : manifest.workspaces;
+  const declared = existsSync(pnpm)
+    ? yaml().parseDocument(readFileSync(pnpm, "utf8")).toJS()
+    : manifest.workspaces;
   return [declared?.packages, declared].find(Array.isArray) ?? [];
 }
