@@ -230,6 +230,25 @@ test.each([
   expect([run.status, logLines(run.stderr).at(-1).event]).toEqual([status, status ? "fatal" : "stray_error"]);
 });
 
+test.each([
+  `ctx.mcpReq.notify({ method: "notifications/progress", params: { progressToken: 1, progress: 1 } })`,
+  `ctx.mcpReq.log("info", "done")`,
+  `server.sendLoggingMessage({ level: "info", data: "done" })`,
+])("on SDK v2, the server outlives %s in a session that has closed", (late) => {
+  const project = projectWith(`
+    import { Client } from "@modelcontextprotocol/client";
+    import { InMemoryTransport, McpServer } from "@modelcontextprotocol/server";
+    const INFO = { name: "s", version: "1" };
+    const server = hardenServer(new McpServer(INFO, { capabilities: { logging: {} } }));
+    const [client, [near, far]] = [new Client(INFO), InMemoryTransport.createLinkedPair()];
+    server.registerTool("render", {}, harden("render", async (ctx) => { await client.close(); ${late}; }));
+    await server.connect(far);
+    await client.connect(near);
+    await client.callTool({ name: "render" }).catch(() => {});`);
+  const run = runNode(project, ["index.mjs"]);
+  expect([run.status, logLines(run.stderr).at(-1).event]).toEqual([0, "stray_error"]);
+});
+
 test.each([0, "", 5])("at the deadline, the signal of request %j aborts, and there is one reply", (id) => {
   const project = serverWith(`
     tool("waits", ({ signal }) => new Promise((resolve) => {
