@@ -40,7 +40,7 @@ export function withoutArguments(text: string, values: ArgumentValue[]): string 
     const { name, isWhole } = ownerAt(index) ?? {};
     const continues = name !== undefined && name === ownerAt(index - 1)?.name;
     // A lone ordinary word, such as "not", may stand in both texts by chance.
-    const isLone = !isWhole && name !== ownerAt(index + 1)?.name;
+    const isLone = !isWhole && !ownerAt(index - 1) && !ownerAt(index + 1);
     const isChance = isLone && /^[a-z]+$/.test(word) && /^\s?$/.test(text.charAt(start - 1));
     if (!continues) result += text.slice(end, start) + (name === undefined || isChance ? word : `<${name}>`);
     end = start + word.length;

@@ -7,6 +7,9 @@ import { serveDispatcher, text } from "./in-memory.js";
 const X = "zebra-quartz";
 const FORMS = [
   { selector: "#password", value: X },
+  // Another argument is one of the value's words.
+  { field: "password", value: "zebra-password" },
+  { user: "admin", value: "admin quartz" },
   { headers: [["Authorization", X]] },
   { env: { STRIPE_KEY: X } },
   { content: `DB_PASS=${X}\nOPENAI_KEY=${X}\n<password>${X}</password>` },
