@@ -31,6 +31,7 @@ interface HostProcess extends Partial<Record<"stdin" | "stdout" | "stderr", Host
   once(event: string, listener: () => void): unknown;
   listenerCount(event: string): number;
   getActiveResourcesInfo?(): string[];
+  _getActiveHandles?(): { listening?: boolean }[];
   getBuiltinModule?(name: string): unknown;
 }
 

@@ -21,8 +21,10 @@ function checkLater(server: ServerSettings, idleSince: number): void {
     // The wait is long, so that a periodic flush runs first. Bun and Deno list no resources, and so no ports.
     const limit = (server.options.timeoutMs ?? operatorSettings().timeoutMs) || Infinity;
     const resources = ownProcess?.getActiveResourcesInfo?.() ?? [];
-    const isOrphan =
-      now() - idleSince >= limit && resources.length > 0 && !resources.includes("TCPServerWrap");
+    // Among the resources, a Unix socket that listens looks like stdout.
+    const listens =
+      resources.includes("TCPServerWrap") || ownProcess?._getActiveHandles?.().some((each) => each.listening);
+    const isOrphan = now() - idleSince >= limit && resources.length > 0 && !listens;
     // A log line that nobody reads must not keep the process alive either.
     const isStuck = stderrState.waiting === "write" && now() - idleSince > CHECK_EVERY_MS * 1.5;
     if (openCalls.size > 0 || !(isOrphan || isStuck))

@@ -294,6 +294,11 @@ describe("a server whose host has gone", () => {
       `(await import("node:net")).createServer().listen(0, "127.0.0.1");`,
       requestOf("ok", 1),
     ],
+    [
+      "listens on a socket",
+      `(await import("node:net")).createServer().listen("s.sock");`,
+      requestOf("ok", 1),
+    ],
     ["never had a client", "", ""],
   ])("stays if it %s", async (_case, code, input) => {
     const { child } = startServer(serverWith(LATER + code), env);
