@@ -33,8 +33,8 @@ const SECRET_PATTERNS = [
   /(\bcurl [^\n]{0,200}? (?:-u|--user) '?[^\s"':]{0,64}:)[^\s"'\\]+/g,
   // Tokens that announce their issuer, and JSON Web Tokens.
   /()\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|eyJ|A[KS]IA)(?=[\w.-]{0,64}[A-Z\d])[\w.-]{16}[\w.-]*/g,
-  // Any value straight after a secret's name and `=`, as in a query or a variable.
-  new RegExp(`((?:${SECRET_NAME})=)(?![=>])[^\\s&,;"'\\\\]+`, "gi"),
+  // Any value straight after a secret's name and `=`, as in a query or a variable, but no `<placeholder>`.
+  new RegExp(`((?:${SECRET_NAME})=)(?![=>]|<[a-z _-]{1,40}>)[^\\s&,;"'\\\\]+`, "gi"),
   // Any other value only if it is no word and no code, as `expired` and `getToken()` are.
   new RegExp(
     `((?:${SECRET_NAME})(?: {0,8}(?:=> |:|= ) {0,8}|(?<=--[\\w-]{1,40}) ))(?=\\w[\\w.]{0,64}(?:\\d|[-+/@!#$%*]\\w))[^\\s&,;"'\\\\()]{6,4096}(?=[\\s&,;"'\\\\)]|$)`,

@@ -61,6 +61,7 @@ test.each(DISGUISES)("a secret is found in %j", (disguise) => {
 test.each([
   "Unexpected token: }",
   "const token = await getToken()",
+  "Set API_TOKEN=<your token> in .env",
   "Call again with confirm_token=ab12cd34",
   '{"token":"USDC","password":"must have 8 characters","credentials":"invalid_grant"}',
   "const password = readPassword2(file);",
