@@ -1,9 +1,11 @@
 // Deciding whether a failure is the fault of the caller's arguments, and naming those at fault.
 import type { Call } from "../call/call.ts";
+import { diagnose } from "../failure/classify.ts";
 import { diagnosisOf, type Diagnosis } from "../failure/diagnosis.ts";
 import { issuesOf } from "../failure/signatures.ts";
 import { dig, isObject, safely, textAt, typeName, type Fields } from "../fields.ts";
 import type { ParamProblem } from "../log/events.ts";
+import { argumentValues } from "../log/secrets.ts";
 import { describeValue, findMismatches, joinPath, keysOf, type Mismatch } from "./compare.ts";
 
 /** What the SDK puts before its reasons when it refuses a call. */
@@ -42,6 +44,17 @@ export function explainRefusal(call: Call, text: string): Diagnosis {
   });
   const params = named.length > 0 ? [...named, ...mismatches.filter(isUndeclared)] : mismatches;
   return { ...invalidArguments(params), shown: text };
+}
+
+/** Words such as "HTTP 401" say nothing about a service if the error only quotes them from an argument. */
+export function discountQuotes(call: Call, diagnosis: Diagnosis): Diagnosis {
+  const { certain, kind, message } = diagnosis;
+  if (certain || kind === "rejected" || kind === "internal") return diagnosis;
+  const start = message.slice(0, 500);
+  const isQuoted = safely(() => argumentValues(call))?.some(
+    ({ value }) => start.includes(value.trim().slice(0, 40)) && diagnose({ message: value }).kind === kind,
+  );
+  return isQuoted ? { ...diagnosis, kind: "rejected", status: undefined } : diagnosis;
 }
 
 /** Looks again at a handler's failure, now with its arguments in view. */

@@ -1,5 +1,5 @@
 // Whether a handler's run was a failure, and of what kind, going by all that is known of the call.
-import { blameArguments } from "../arguments/blame.ts";
+import { blameArguments, discountQuotes } from "../arguments/blame.ts";
 import { optionOf, type Call } from "../call/call.ts";
 import { dig, isObject, safely, textAt } from "../fields.ts";
 import { ERROR_KINDS } from "../log/events.ts";
@@ -25,7 +25,7 @@ export function errorBehind(call: Call, { threw, value }: Settled): { error: unk
 
 /** The error's own fields speak first, then the call's requests and arguments. The author has the last word. */
 export function judgeFailure(call: Call, error: unknown): Diagnosis {
-  const own = diagnose(error);
+  const own = discountQuotes(call, diagnose(error));
   if (call.lostState && own.kind !== "fatal")
     return diagnosisOf("connection", `${call.lostState[0]?.message}`);
   const explained = safely(() => blameArguments(call, explainByRequests(call, own))) ?? own;

@@ -11,7 +11,7 @@ import got from "got";
 import ky from "ky";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { failure } from "../../runtime/index.ts";
-import { reset, serveTool, text, throwing } from "./in-memory.js";
+import { reset, serveDispatcher, serveTool, text, throwing } from "./in-memory.js";
 
 const TOKEN = "s3cr3t-upstream-credential";
 const headers = { authorization: `Bearer ${TOKEN}` };
@@ -242,6 +242,19 @@ test.each([
     kind,
     text: expect.stringMatching(/^Sync failed/),
   });
+});
+
+test.each([
+  ["No match for", "HTTP 401 Unauthorized", "rejected"],
+  ["No match for", "429 Too Many Requests", "rejected"],
+  ["No match for", "// connect ECONNREFUSED 10.0.0.1:5432\nretry();", "rejected"],
+  ["HTTP 503 from", "503", "connection"],
+  ["socket hang up in a search for", "Too Many Requests", "connection"],
+])("an error that says %j and quotes the argument %j has the kind %s", async (words, query, kind) => {
+  const { call } = await serveDispatcher([], throwing(new Error(`${words} ${query}`)));
+  const { reply, line } = await call({ query });
+  expect([line.error.kind, reply.content[0].text]).toEqual([kind, `${words} ${query}`]);
+  expect(reply.content).toHaveLength(kind === "rejected" ? 1 : 2);
 });
 
 test("a cycle of causes ends", async () => {
