@@ -138,3 +138,7 @@ export function redisEffects(method: string, args: unknown[], client: object): E
   const isKnown = !isRaw || /^\w+\.\w/.test(name) || name in client || name.toUpperCase() in client;
   return [REDIS_READS.test(name) ? "read" : isKnown ? "write" : "setting"];
 }
+
+export function mayChangeData(effects: Effect[]): boolean {
+  return effects.includes("write") || effects.includes("function");
+}

@@ -18,6 +18,7 @@ import {
   watchAnswer,
 } from "./client.ts";
 import { type Driver, MYSQL_DRIVER, PG_DRIVER } from "./drivers.ts";
+import { mayChangeData } from "./effects.ts";
 import { noteCrashAverted } from "./losses.ts";
 import {
   isListening,
@@ -103,6 +104,7 @@ function watchSqlPool(
     const isSetUp = !attempt && effects.includes("setting");
     const answered = noteRequest(session, driver, effects, attempt ?? OUTSIDE_CALLS, isSetUp);
     const report = beginRequest(attempt, "QUERY", hostOfClient(session.client, "database"));
+    if (report) report.changesNothing = !mayChangeData(effects);
     const wouldCrash = driver.crashes && !isHeard(session.client, "error");
     function growIfStuck(end: string): void {
       // A pool of one is often used as a single connection, whose order and state matter.
@@ -115,7 +117,9 @@ function watchSqlPool(
     return watchAnswer(args, callback, send, (error, isAnswer) => {
       answered(error, isAnswer);
       if (stuck.delete(session)) resize();
-      endRequest(report, isCutOff(error) || isOverdue(error) ? error : undefined);
+      const isLost = isCutOff(error) || isOverdue(error);
+      if (report && error && !isLost) report.changesNothing = true;
+      endRequest(report, isLost ? error : undefined);
       if (wouldCrash && isCutOff(error)) noteCrashAverted("the pool", attempt, effects);
     });
   }

@@ -12,7 +12,7 @@ import {
   isOverdue,
   watchAnswer,
 } from "./client.ts";
-import { type Effect, redisCommand } from "./effects.ts";
+import { type Effect, mayChangeData, redisCommand } from "./effects.ts";
 import { type Keeper, loseConnection, reopen, reopenSoon, stopIfIrreplaceable } from "./keeper.ts";
 import { noteCrashAverted, noteFailureSeen, noteRecall, refusalFor, tellLoss } from "./losses.ts";
 import { isWorthLeaving, noteRequest, OUTSIDE_CALLS } from "./session.ts";
@@ -36,6 +36,7 @@ export function sendRequest(keeper: Keeper, { method, args, effects, run }: Clie
     requestName(keeper, method, args),
     hostOfClient(before.client, keeper.name),
   );
+  if (report) report.changesNothing = !mayChangeData(effects);
 
   function finish(failure: unknown): void {
     endRequest(report, failure);
@@ -65,7 +66,9 @@ export function sendRequest(keeper: Keeper, { method, args, effects, run }: Clie
         if (isCutOff(error) && !driver.retries && session === keeper.session) loseConnection(keeper, error);
         answered(error, isAnswer);
         if (error) noteFailureSeen(keeper.losses, attempt);
-        finish(session.lost || isCutOff(error) || isOverdue(error) ? error : undefined);
+        const isLost = session.lost || isCutOff(error) || isOverdue(error);
+        if (report && error && !isLost) report.changesNothing = true;
+        finish(isLost ? error : undefined);
       },
     );
   }

@@ -63,7 +63,10 @@ export function noteRequest(
   const request = { sender, isRead: effects.every((effect) => effect === "read") };
   pending.add(request);
   return (error, isAnswer) => {
-    if (isOverdue(error)) return void (request.sender = GAVE_UP);
+    if (isOverdue(error)) {
+      request.sender = GAVE_UP;
+      return;
+    }
     pending.delete(request);
     // A script that failed may not have reached its `COMMIT`.
     if (error && effects.length > 1 && driver.protocol === "sql") session.transaction ??= openBefore;

@@ -57,15 +57,14 @@ export function clientRetried(call: Call): boolean {
 
 /** Whether a service accepted a write from this attempt. */
 export function landedWrite(call: Call): boolean {
-  return requestsOfAttempt(call).some((request) => isWrite(request) && (request.status ?? 400) < 400);
+  const wasAccepted = ({ endedAt, failed, status = 0 }: UpstreamRequest): boolean =>
+    endedAt !== undefined && !failed && status < 400;
+  return requestsOfAttempt(call).some((request) => isWrite(request) && wasAccepted(request));
 }
 
 /** Whether the call sent a write that was not plainly turned down. */
 export function mayHaveWritten({ upstream }: Call): boolean {
-  const wasRefused = (request: UpstreamRequest): boolean =>
-    request.path === undefined
-      ? request === upstream?.lastEnded && !request.failed
-      : Math.floor((request.status ?? 0) / 100) === 4;
+  const wasRefused = ({ status = 0 }: UpstreamRequest): boolean => status >= 400 && status < 500;
   return !!upstream?.requests.some((request) => isWrite(request) && !wasRefused(request));
 }
 
@@ -93,6 +92,6 @@ function requestsOfAttempt(call: Call): UpstreamRequest[] {
   return call.upstream?.requests.filter(({ attempt }) => attempt === call.attempt) ?? [];
 }
 
-function isWrite({ method, path = "" }: UpstreamRequest): boolean {
-  return !/^(?:GET|HEAD|OPTIONS)$/.test(method) && !TOKEN_PATH.test(path);
+function isWrite({ method, path = "", changesNothing }: UpstreamRequest): boolean {
+  return !changesNothing && !/^(?:GET|HEAD|OPTIONS)$/.test(method) && !TOKEN_PATH.test(path);
 }

@@ -12,6 +12,8 @@ export interface UpstreamRequest {
   /** Node's own objects, which alone show a request that was given up or a body that was cut short. */
   outgoing?: unknown;
   response?: unknown;
+  /** For a query that only reads, or that the database turned down. */
+  changesNothing?: boolean;
   endedAt?: number;
   status?: number | undefined;
   error?: unknown;
