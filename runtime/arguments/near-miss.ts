@@ -14,14 +14,10 @@ export function nearMiss(given: string, declared: string): boolean {
   const [word = ""] = differing;
   const meant = right[left.indexOf(word)] ?? "";
   const length = Math.max(word.length, meant.length);
-  // Another first or last letter makes another word: `batch` and `match`, `date` and `data`.
-  if (
-    length < 4 ||
-    /\d/.test(word + meant) ||
-    word[0] !== meant[0] ||
-    word.slice(0, -1) === meant.slice(0, -1)
-  )
-    return false;
+  if (length < 4 || /\d/.test(word + meant) || word[0] !== meant[0]) return false;
+  // In a short word, another letter often makes another word: `date` and `data`, `content` and `context`.
+  const lettersOf = (text: string): string => Array.from(text).sort().join("");
+  if (length < 8 && word.length === meant.length && lettersOf(word) !== lettersOf(meant)) return false;
   return withinEdits(word, meant, length < 10 ? 1 : 2);
 }
 

@@ -14,7 +14,7 @@ export const REDACTED = "[redacted]";
 /** How the names of secrets end. Not every token is one: it may be a coin, a place in a list or a step's receipt. */
 const SECRET_NAME =
   "pass(?:word|wd|phrase|code)|pwd|secret|credentials?|authorization|cookies?|mnemonic|seed[-_]?phrase|" +
-  "(?<!(?:page|next|continuation|pagination|confirm(?:ation)?|resume|sync|from|to|base|quote|(?:in|out)put|sell|buy)[-_]?)token|" +
+  "(?<!(?:max|page|next|continuation|pagination|confirm(?:ation)?|resume|sync|from|to|base|quote|(?:in|out)put|sell|buy)[-_]?)token|" +
   "(?:api|access|private|secret|account|auth|master|signing|encryption|license|subscription|ssh)[-_]?key";
 const SECRET_KEY = new RegExp(
   `(?:${SECRET_NAME}|(?:^|[-_])(?:auth|pass|jwt)|^(?:otp|pin))$|(?:password|secret|(?:api|private)[-_]?key)(?!.{0,20}(?:name|arn|type|length|policy|provider)s?$)`,

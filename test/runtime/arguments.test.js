@@ -237,6 +237,9 @@ test.each([
   ["startX", "startY", false],
   ["data", "date", false],
   ["match", "batch", false],
+  ["context", "content", false],
+  ["stage", "state", false],
+  ["catagory", "category", true],
 ])("%s as a near miss of %s is %s", (given, declared, expected) => {
   expect(nearMiss(given, declared)).toBe(expected);
 });

@@ -76,6 +76,7 @@ test.each([
   "Invalid password: must have 8 characters",
   "Use the Bearer scheme, or pass --token to sign in",
   "max_tokens=4096 is over the limit",
+  "max_token=4096 is over the limit",
   "See https://example.com:8443/users/a@b.c",
   'Set GITHUB_TOKEN: see {"docs":"https://example.com","owner":"a@b.c"}',
   "Send Authorization: Bearer on the HTTP request",
