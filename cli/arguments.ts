@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import path from "node:path";
 import { parseArgs, type ParseArgsConfig } from "node:util";
+import { memoizedByName } from "../analysis/maps.ts";
 import { type MigrationOptions, migrationOptions } from "../codemods/options.ts";
 import { isCode } from "../project/file-kinds.ts";
 import { Refusal } from "../project/refusal.ts";
@@ -98,7 +99,15 @@ function absolutePath(given: string): string {
   // `mcp-harden "$SERVER"` with the variable unset would otherwise migrate the current folder.
   if (given === "") throw new Refusal('A path is empty. Write "." for the current folder.');
   const found = [given, given.replaceAll("\\", "/")].find(existsSync);
-  return found ? realpathSync(found) : path.resolve(given);
+  return found ? realPath(path.resolve(found)) : path.resolve(given);
+}
+
+const realFolder = memoizedByName<string>(realpathSync);
+
+/** A hook may name thousands of files, in far fewer folders. */
+function realPath(target: string): string {
+  if (lstatSync(target).isSymbolicLink()) return realpathSync(target);
+  return path.join(realFolder(path.dirname(target)), path.basename(target));
 }
 
 function existingPath(given: string): string {

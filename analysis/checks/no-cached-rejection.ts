@@ -40,7 +40,8 @@ const beforePromise = ({ source, flags }: RegExp): RegExp => codePattern(new Reg
 
 const FILLED_IF_EMPTY = beforePromise(/(?:\?\?|\|\|)=/);
 const TESTED = codePattern(/\bif \( (?:\( )*!? (?:[\w$]+ \. )*#?([\w$]+) (?:\)|[=!]=)/g);
-const ASSIGNED = beforePromise(/(?<![\w$])([\w$]+)(?= =)(?<!(?:const|let|var)\s+[\w$]+) =/g);
+// It looks back from each `=`, which is many times faster than looking ahead from each name.
+const ASSIGNED = beforePromise(/=(?<=(?<![\w$]|(?:const|let|var)\s+)([\w$]+) =)/g);
 const ENTRY = beforePromise(/\. set \( [\w$]+ ,/);
 
 /** A name that is tested and later assigned, or a map that is both read and filled. */
