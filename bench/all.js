@@ -4,7 +4,9 @@ import path from "node:path";
 
 const [folder] = process.argv.slice(2);
 const onFiles = ["check.js", "eslint-share.js"];
-const benchmarks = folder ? onFiles : ["runtime.js", "upstream.js", ...onFiles, "logs.js", "reconnecting.js"];
+const benchmarks = folder
+  ? onFiles
+  : ["runtime.js", "upstream.js", ...onFiles, "features.js", "logs.js", "reconnecting.js"];
 // npm starts a script in the package's folder, and keeps the caller's in INIT_CWD.
 const args = folder ? [path.resolve(process.env.INIT_CWD ?? ".", folder)] : [];
 

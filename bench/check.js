@@ -6,11 +6,10 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { globSync } from "tinyglobby";
 import { writeProject, writeServerOfTools } from "./generated-project.js";
-import { interleave, median, ratioTable, scratchFolder, timeProcess } from "./measure.js";
+import { compare, ratioTable, scratchFolder, timeProcess, timeShortProcess } from "./measure.js";
 
 const ROOT = path.resolve(import.meta.dirname, "..");
 const CLI = path.join(ROOT, "dist/cli.js");
-const ROUNDS = Number(process.env.ROUNDS ?? 3);
 const tool = (name) => path.join(ROOT, "node_modules/.bin", name);
 const scratch = scratchFolder();
 const inScratch = (name) => path.join(scratch, name);
@@ -18,19 +17,9 @@ const inScratch = (name) => path.join(scratch, name);
 const measure = (cwd, args, status) => timeProcess([process.execPath, ...args], cwd, status);
 const FINDINGS_OR_NONE = [0, 1];
 
-/** A row of `ratioTable`, with the last run of each side. */
-async function compare({ what, beside, goal, rounds = ROUNDS }, ours, peer) {
-  const runs = await interleave({ ours, peer }, { rounds });
-  const middle = (side, figure) => median(runs.map((run) => run[side][figure]));
-  const shown = (side) =>
-    `${middle(side, "seconds").toFixed(2)} s, ${middle(side, "megabytes").toFixed(0)} MB`;
-  const ratio = middle("ours", "seconds") / middle("peer", "seconds");
-  return { what, beside, goal, ratio, ours: shown("ours"), theirs: shown("peer"), last: runs.at(-1) };
-}
-
 const check = (cwd, ...args) =>
   measure(cwd, [CLI, "check", "--strict", "--format", "json", ...args], FINDINGS_OR_NONE);
-const dryRun = (cwd, ...files) => measure(cwd, [CLI, "--dry-run", ...files]);
+const dryRun = (cwd, ...files) => measure(cwd, [CLI, "--dry-run", "--no-format", ...files]);
 const findingsIn = ({ stdout }) =>
   JSON.parse(stdout).flatMap(({ messages }) =>
     messages.filter(({ ruleId }) => ruleId?.startsWith("mcp-harden/require")),
@@ -55,7 +44,7 @@ async function besideEslint(project, files) {
     export default [{ files: ["**/*.{js,mjs,cjs,jsx,ts,mts,cts,tsx}"], languageOptions: { parser } }, harden.configs.strict];`,
   );
   const row = await compare(
-    { what: `check of ${files.length} files`, beside: "ESLint with the same rules", goal: 0.1 },
+    { what: `check of ${files.length} files`, beside: "ESLint with the same rules", goal: 1 / 20 },
     () => check(project, ...files),
     () =>
       measure(project, [tool("eslint"), "--config", config, "--format", "json", ...files], FINDINGS_OR_NONE),
@@ -73,7 +62,11 @@ function besideJscodeshift(project, files) {
     "--run-in-band",
   ];
   return compare(
-    { what: "their dry migration", beside: "a jscodeshift transform that only wraps", goal: 0.2 },
+    {
+      what: "their dry migration, unformatted",
+      beside: "a jscodeshift transform that only wraps",
+      goal: 1 / 6,
+    },
     () => dryRun(project, ...files),
     () => measure(project, [tool("jscodeshift"), ...peer, "--dry", ...files]),
   );
@@ -91,9 +84,9 @@ async function growth() {
     );
   return [
     await compare(
-      { what: "check of one file", beside: "node -e 0", goal: 5, rounds: 15 },
-      () => check(one, "index.ts"),
-      () => measure(one, ["-e", "0"]),
+      { what: "check of one file", beside: "node -e 0", goal: 2 },
+      () => timeShortProcess([process.execPath, CLI, "check", "--strict", "index.ts"], one, [1]),
+      () => timeShortProcess([process.execPath, "-e", "0"], one),
     ),
     await tenfold("check of 10,000 files", check, projects),
     await tenfold("their dry migration", dryRun, projects),

@@ -9,7 +9,7 @@ const tool = (
   name,
 ) => `  server.registerTool("${name}", { inputSchema: { id: z.number() } }, async ({ id }) => {
     try {
-      const response = await fetch(\`https://example.com/${name}/\${id}\`);
+      const response = await fetch(\`https://api.invalid/${name}/\${id}\`);
       return { content: [{ type: "text", text: await response.text() }] };
     } catch (error) {
       return { content: [{ type: "text", text: \`Lookup failed: \${String(error)}\` }] };
@@ -22,7 +22,7 @@ const toolWithHelpers = (
 ) => `  server.registerTool("${name}", { inputSchema: { id: z.number() } }, async ({ id }) => {
     if (id < 0) return say("Error: the id is negative");
     try {
-      return say(JSON.stringify([...total_0(await (await fetch(\`https://example.com/\${id}\`)).json())]));
+      return say(JSON.stringify([...total_0(await (await fetch(\`https://api.invalid/\${id}\`)).json())]));
     } catch (error) {
       return say(\`Lookup failed: \${String(error)}\`);
     }
@@ -51,17 +51,24 @@ function write(project, name, text) {
   fs.writeFileSync(file, text);
 }
 
-/** A package whose one file, index.ts, registers this many tools. */
-export function writeServerOfTools(project, tools) {
+/** A package whose one file registers this many tools, and then does what `ending` says. */
+export function writeServerOfTools(project, tools, file = "index.ts", ending = "") {
   write(
     project,
     "package.json",
     '{ "type": "module", "dependencies": { "@modelcontextprotocol/sdk": "^1.0.0" } }',
   );
   const server = 'const server = new McpServer({ name: "generated", version: "1.0.0" });\n';
-  write(project, "index.ts", IMPORTS + server + repeated(tools, tool, "tool"));
+  write(project, file, IMPORTS + server + repeated(tools, tool, "tool") + ending);
   return project;
 }
+
+const SERVE = `const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
+await server.connect(new StdioServerTransport());
+`;
+
+/** The same as index.js, which serves them over stdio. */
+export const writeStdioServer = (project, tools) => writeServerOfTools(project, tools, "index.js", SERVE);
 
 function toolsFile(index) {
   const [helpers, make] =

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { call, DAY, failed, hourOf, seeded, START, toLines } from "../test/support/call-logs.js";
+import { writeLog } from "./generated-log.js";
 import { scratchFolder, timeProcess } from "./measure.js";
 
 const LINES = Number(process.argv[2] ?? 1_000_000);
@@ -12,27 +12,6 @@ const CLI = path.resolve(import.meta.dirname, "../dist/cli.js");
 // does counting with awk, which takes half the time of jq's own `reduce`.
 const JQ_COUNTS = `jq -r '.tool + " " + if .outcome == "failed" then .error.kind else .outcome end' "$1" |
   awk '{ counts[$0]++ } END { for (key in counts) print key, counts[key] }'`;
-
-/** A month of twenty tools, of which one times out every afternoon. */
-function writeLog(file, lines) {
-  const random = seeded(1);
-  const next = (index) => {
-    const time = START + (index / lines) * 30 * DAY;
-    const tool = `tool_${Math.floor(20 * random() ** 2)}`;
-    const luck = tool === "tool_3" && Math.floor(hourOf(time)) === 17 ? 0 : random();
-    return call(time, tool, {
-      id: random().toString(36).slice(2, 8),
-      args: { query: `order ${index}`, limit: 20 },
-      latencyMs: Math.round(50 / (random() + 0.001)) / 10,
-      ...(luck < 0.02 ? failed("timeout") : luck < 0.05 ? failed("rejected") : {}),
-    });
-  };
-  for (let done = 0; done < lines; done += 10_000) {
-    const length = Math.min(10_000, lines - done);
-    fs.appendFileSync(file, toLines(Array.from({ length }, (_, index) => next(done + index))));
-  }
-  return file;
-}
 
 function countsOf(json) {
   return JSON.parse(json).tools.flatMap(({ tool, succeeded, failedByKind }) =>

@@ -15,6 +15,8 @@ export function scratchFolder() {
 export function timeProcess(command, cwd, expectedStatus = [0]) {
   const { stdout, stderr, status, error } = spawnSync("/usr/bin/time", ["-f", "%U %S %M", ...command], {
     cwd,
+    // Reading extra certificates can double the time that Node takes to start, which would flatter every ratio to it.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined },
     encoding: "utf8",
     maxBuffer: Infinity,
   });
@@ -23,6 +25,13 @@ export function timeProcess(command, cwd, expectedStatus = [0]) {
   if (!expectedStatus.includes(status)) throw new Error(`${command[1]} exited with ${status}:\n${stderr}`);
   const [user, system, kilobytes] = stderr.trimEnd().split("\n").at(-1).split(" ").map(Number);
   return { seconds: user + system, megabytes: kilobytes / 1024, stdout };
+}
+
+/** The mean of ten runs, for a process too short for `time`, which counts hundredths of a second. */
+export function timeShortProcess(command, cwd, expectedStatus) {
+  const tenTimes = ["sh", "-c", 'for run in 1 2 3 4 5 6 7 8 9 10; do "$@"; done', "sh", ...command];
+  const result = timeProcess(tenTimes, cwd, expectedStatus);
+  return { ...result, seconds: result.seconds / 10 };
 }
 
 export function median(values) {
@@ -48,6 +57,16 @@ export async function interleave(samplers, { rounds, warmUp = 0 }) {
   return results.slice(warmUp);
 }
 
+/** A row of `ratioTable`, from two functions that call `timeProcess`, with the last run of each. */
+export async function compare({ what, beside, goal, rounds = Number(process.env.ROUNDS ?? 3) }, ours, peer) {
+  const runs = await interleave({ ours, peer }, { rounds });
+  const middle = (side, figure) => median(runs.map((run) => run[side][figure]));
+  const shown = (side) =>
+    `${middle(side, "seconds").toPrecision(3)} s, ${middle(side, "megabytes").toFixed(0)} MB`;
+  const ratio = middle("ours", "seconds") / middle("peer", "seconds");
+  return { what, beside, goal, ratio, ours: shown("ours"), theirs: shown("peer"), last: runs.at(-1) };
+}
+
 /** Rows of `{ what, beside, ours, theirs, ratio, goal }` as Markdown. A ratio meets a goal by not exceeding it. */
 export function ratioTable(rows) {
   const cells = [
@@ -58,8 +77,7 @@ export function ratioTable(rows) {
       ours,
       theirs,
       ratio.toFixed(ratio < 0.3 ? 3 : 2),
-      `≤ ${goal}`,
-      ratio <= goal ? "yes" : "no",
+      ...(goal ? [`≤ ${+goal.toFixed(3)}`, ratio <= goal ? "yes" : "no"] : ["", ""]),
     ]),
   ];
   const widths = cells[0].map((_, column) => Math.max(...cells.map((row) => row[column].length)));
