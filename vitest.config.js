@@ -1,9 +1,11 @@
 import { defineConfig } from "vitest/config";
+import { SLOW_FILES } from "./test/slow/files.js";
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.js"],
     exclude: [
+      ...SLOW_FILES,
       "test/clients/**",
       "test/compatibility/**",
       "test/databases/**",

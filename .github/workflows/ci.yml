@@ -30,7 +30,7 @@ jobs:
       - run: npm ci
       - run: npm run typecheck
       - if: runner.os != 'Windows'
-        run: npm test
+        run: npm test && npm run test:slow
       # The other tests need POSIX signals, file modes or shell scripts.
       - if: runner.os == 'Windows'
         run: npx vitest run test/analysis test/rules test/runtime-file/one-copy test/runtime-file/exports

@@ -4,7 +4,11 @@ import path from "node:path";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { expectOnlyKnownEdits } from "../support/oracle.js";
 import { copyProject, makeProject, migrate, readFiles, runCli } from "../support/project.js";
-import { connect, textOf } from "../support/stdio-server.js";
+import { connect as connectOverStdio, textOf } from "../support/stdio-server.js";
+
+/** With values in the log, so that each line can be matched to its call. */
+const connect = (project, args, env) =>
+  connectOverStdio(project, args, { MCP_HARDEN_LOG_ARGS: "raw", ...env });
 
 /** A published server, untouched and migrated. */
 function published(name) {
