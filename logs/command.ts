@@ -43,6 +43,8 @@ const OPTIONS = {
 /** One call has a few records. A log with more under one id was not written by the runtime. */
 const MAX_RECORDS_PER_ID = 100;
 const MAX_NAMES = 20;
+/** What the log folder calls a server whose name the runtime does not know. */
+const UNNAMED = "unnamed";
 
 interface Filter {
   server: string | undefined;
@@ -99,7 +101,7 @@ async function summarise({ sources, folder }: Input, summary: Summary, filter: F
     const { tool, time } = record;
     if (!isKnownEvent(record)) return summary.add(record);
     records++;
-    if (!concerns(record, server)) return remember(others.servers, record.server);
+    if (!concerns(record, server)) return remember(others.servers, record.server ?? UNNAMED);
     lastTime = Math.max(lastTime, time);
     if (time < since) return;
     const isMatch = !tools || tools.some((name) => name === tool || name === `${record.server}/${tool}`);
@@ -134,9 +136,8 @@ async function summarise({ sources, folder }: Input, summary: Summary, filter: F
 
 /** A record from outside any call may name no server, and so may be about this one. */
 function concerns(record: LogRecord, server: string | undefined): boolean {
-  return (
-    server === undefined || record.server === textOf(server) || (record.server ?? record.tool) === undefined
-  );
+  if (server === undefined || (record.server ?? record.tool) === undefined) return true;
+  return (record.server ?? UNNAMED) === textOf(server);
 }
 
 function remember(names: Set<string>, name: string | undefined): void {

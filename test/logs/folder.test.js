@@ -64,6 +64,18 @@ test.each([
   expect(toolsIn(logs(["--server", server, "--json"]))).toEqual(tools);
 });
 
+test("--server unnamed picks the calls of a server whose name is not known", () => {
+  const state = makeProject();
+  const elsewhere = Object.fromEntries(Object.keys(env).map((name) => [name, state]));
+  writeFiles(logFolder(process.platform, elsewhere, state), {
+    [logFileName()]: toLines([call(START, "greet", { server: undefined })]),
+    [logFileName("shop")]: toLines([call(START, "pay")]),
+  });
+  const result = runNode(home, [CLI, "logs", "--server", "unnamed", "--json"], { env: elsewhere });
+  expect(result.stderr).toBe("");
+  expect(toolsIn(result)).toEqual(["greet 1"]);
+});
+
 test("--id finds a record in a rotated file, with its stack and its requests", () => {
   expect(JSON.parse(logs(["--id", FAILURE.id]).stdout)).toEqual(FAILURE);
 });
