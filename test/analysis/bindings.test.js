@@ -66,7 +66,10 @@ test.each([
 });
 
 test("so are those of this package's own source", () => {
-  const files = globSync("{analysis,cli,codemods,eslint-plugin,logs,project,runtime}/**/*.ts", { cwd: ROOT, absolute: true });
+  const files = globSync("{analysis,cli,codemods,eslint-plugin,logs,project,runtime}/**/*.ts", {
+    cwd: ROOT,
+    absolute: true,
+  });
   expect(files.length).toBeGreaterThan(100);
   for (const path of files) {
     const [ours, theirs] = bothViews(path, readFileSync(path, "utf8"));
