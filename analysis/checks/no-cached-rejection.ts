@@ -42,7 +42,8 @@ const FILLED_IF_EMPTY = beforePromise(/(?:\?\?|\|\|)=/);
 const TESTED = codePattern(/\bif \( (?:\( )*!? (?:[\w$]+ \. )*#?([\w$]+) (?:\)|[=!]=)/g);
 // It looks back from each `=`, which is many times faster than looking ahead from each name.
 const ASSIGNED = beforePromise(/=(?<=(?<![\w$]|(?:const|let|var)\s+)([\w$]+) =)/g);
-const ENTRY = beforePromise(/\. set \( [\w$]+ ,/);
+// The commonest use of a map is to count, as in `counts.set(key, (counts.get(key) ?? 0) + 1)`.
+const ENTRY = beforePromise(/\. set \( [\w$]+ ,(?! \([\w$.#]+\([\w$]+\) (?:\?\?|\|\|) 0\) [+-])/);
 
 /** A name that is tested and later assigned, or a map that is both read and filled. */
 function mayCache(text: string): boolean {
