@@ -31,7 +31,8 @@ export function writeEvent(event: LogEvent, server: ServerSettings | undefined, 
     isDone = writeToSink(sink, line);
   } else if (target === undefined) {
     // Most hosts do not keep a stdio server's stderr, so there it has only what someone should look at.
-    const file = (stdioState.server || (hasClient && !server && readsStdin())) && defaultLogFile();
+    const file =
+      (stdioState.server || (hasClient && readsStdin())) && defaultLogFile(stdioState.server ?? server);
     isDone =
       !!file &&
       !appendToFile(file, line, true) &&
@@ -47,16 +48,16 @@ export function writeEvent(event: LogEvent, server: ServerSettings | undefined, 
   if (event.level === "fatal") flushStderr();
 }
 
-/** Under a framework, this is the only sign of stdio. */
+/** Under a framework, or behind a wrapper that hides its transport, this is the only sign of stdio. */
 function readsStdin(): boolean {
   return !!safely(() => !ownProcess?.stdin?.isTTY && ownProcess?.stdin?.listenerCount("data"));
 }
 
-function defaultLogFile(): string {
+function defaultLogFile(server: ServerSettings | undefined): string {
   if (stdioState.file !== undefined) return stdioState.file;
   const home = safely(() => builtin<{ homedir(): string }>("node:os")?.homedir());
   const folder = logFolder(ownProcess?.platform, readVariables(), home);
-  return (stdioState.file = folder ? `${folder}/${logFileName(stdioState.server?.name)}` : "");
+  return (stdioState.file = folder ? `${folder}/${logFileName(server?.name)}` : "");
 }
 
 /** Returns false if the sink threw. */

@@ -9,10 +9,16 @@ import { builtin, host, later, ownProcess } from "../process/host.ts";
 
 const originalConsole: Fields = { ...host.console };
 
-export function usesProcessStdio(transport: unknown): boolean {
-  // SDK v2's `serveStdio` connects the server to a channel over the real transport.
-  const stream = dig(transport, "_stdout") ?? dig(transport, "_wire", "_stdout");
-  return stream !== undefined && stream === ownProcess?.stdout;
+/** The real transport may be inside a wrapper: the author's own, or that of SDK v2's `serveStdio`. */
+export function usesProcessStdio(transport: unknown, depth = 0): boolean {
+  const stream = dig(transport, "_stdout");
+  if (stream) return stream === ownProcess?.stdout;
+  const isTransport = typeof dig(transport, "send") === "function";
+  return (
+    isTransport &&
+    depth < 4 &&
+    Object.values(transport as object).some((inner) => usesProcessStdio(inner, depth + 1))
+  );
 }
 
 /** Sends all other output to stderr, `console.log` included. */

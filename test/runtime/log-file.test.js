@@ -25,6 +25,23 @@ describe("by default", () => {
     ]);
   });
 
+  test.each(["inner", "#inner"])("so does one whose transport is the field %s of a wrapper", (field) => {
+    const project = projectWith(`
+      import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+      import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+      class Traced {
+        ${field} = new StdioServerTransport();
+        start = () => ((this.${field}.onmessage = (message) => this.onmessage(message)), this.${field}.start());
+        send = async (message) => (await null, this.${field}.send(message));
+      }
+      const server = hardenServer(new McpServer({ name: "s", version: "1" }));
+      const noise = "${field}" === "inner" ? "noise" : "";
+      server.registerTool("ok", {}, harden("ok", () => (process.stdout.write(noise), { content: [{ type: "text", text: "ok" }] })));
+      await server.connect(new Traced());`);
+    expect(runCalls(project, ["ok"], defaults(project))).toMatchObject({ texts: ["ok"], events: [] });
+    expect(linesIn(path.join(folderIn(project), "mcp-s.log"))).toMatchObject([{ tool: "ok" }]);
+  });
+
   test("so does one that a framework serves", () => {
     const project = projectWith(
       `process.stdin.on("data", () => harden("tool", () => ({ content: [] }))({}, new AbortController()));`,
