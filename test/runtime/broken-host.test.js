@@ -62,7 +62,8 @@ test.each(HOST_FUNCTIONS)("every call is answered when %s.%s throws", (holder, n
     BROKEN_HOLDER: holder,
     BROKEN_NAME: name,
     MCP_HARDEN_LOG: undefined,
-    XDG_STATE_HOME: path.join(project, `state-${name}`),
+    HOME: path.join(project, `home-${name}`),
+    XDG_STATE_HOME: undefined,
   });
   expect(existsSync(path.join(project, `broke-${name}-${holder.length}`))).toBe(true);
   expect([status, texts]).toEqual([0, [expect.stringContaining("ECONNRESET"), "ok", "No order", "talked"]]);
