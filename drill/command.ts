@@ -45,23 +45,26 @@ async function drill(options: Options): Promise<Results> {
   if (launch.skippedScripts.length > 0) tell(`Not running the script ${launch.skippedScripts.join(" or ")}.`);
   const compile = launch.compilesTypeScript ? (await import("./typescript/compile.ts")).compile : undefined;
   const sources = new Sources(launch.entry, compile);
-  const variables = new Variables(launch.variables, sources);
+  const variables = new Variables(launch, sources);
   const starter = new Starter(launch, variables);
 
   const samples = fs.mkdtempSync(path.join(os.tmpdir(), "mcp-harden-drill-"));
   const sampleFile = path.join(samples, "sample.txt");
   fs.writeFileSync(sampleFile, "sample\n");
   const cleanUp = (): void => {
-    showProgress("");
     closeSandboxes();
     fs.rmSync(samples, { recursive: true, force: true });
+    showProgress("");
   };
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    process.once(signal, () => {
-      cleanUp();
-      process.kill(process.pid, signal);
-    });
-  }
+  // Under npx, Ctrl-C arrives twice. The listener stays during the clean-up, or the second would cut it short.
+  const onSignal = (signal: NodeJS.Signals): void => {
+    cleanUp();
+    process.off(signal, onSignal);
+    process.kill(process.pid, signal);
+  };
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(signal, onSignal);
+  // An uncaught error skips the `finally` below.
+  process.on("exit", cleanUp);
 
   try {
     showProgress("Starting the server");
@@ -81,6 +84,7 @@ async function drill(options: Options): Promise<Results> {
     const schemas = checkTools(list).filter(({ tool }) => options.tools?.includes(tool) ?? true);
     return { cells, schemas, entry: launch.entry };
   } finally {
+    process.off("exit", cleanUp);
     cleanUp();
   }
 }

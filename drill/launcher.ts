@@ -6,6 +6,7 @@ import { packageOf, readManifest } from "../project/manifest.ts";
 import { foldersBetween } from "../project/paths.ts";
 import { Refusal } from "../project/refusal.ts";
 import { readNodeArguments, type NodeArguments } from "./node-arguments.ts";
+import { TSCONFIG_VARIABLE } from "./protocol.ts";
 
 export interface Launch extends NodeArguments {
   readonly node: string;
@@ -36,12 +37,7 @@ function resolve([program = "", ...args]: readonly string[], context: Context): 
   if (name === "env" || name === "cross-env") return resolve(args, context);
   if (name === "node" || name === "nodejs")
     return launch(args, context, { node: nodeBinary(program, context) });
-  if (name === "tsx" || /^ts-node(?:-esm)?$/.test(name)) {
-    const rest = args.filter(
-      (word, at) => !(at === 0 && word === "watch") && !/^--(?:esm|transpile-only)$/.test(word),
-    );
-    return launch(["--import", "tsx", ...rest], context);
-  }
+  if (name === "tsx" || /^ts-node(?:-esm)?$/.test(name)) return launchTypeScript(args, context);
   if (name === "npx") return resolveInstalled(args, context);
   if (name === "npm" || name === "pnpm" || name === "yarn") return resolveScript(name, args, context);
   return launch([nodeScript(program, context), ...args], context);
@@ -52,6 +48,21 @@ function launch(args: readonly string[], context: Context, { node = process.exec
   // Node would load what NODE_OPTIONS names before the containment.
   const flags = splitCommand(NODE_OPTIONS, "NODE_OPTIONS", context);
   return { ...context, variables, node, ...readNodeArguments([...flags, ...args], context.cwd) };
+}
+
+/** Drops the options of tsx and ts-node that make no difference to the drill's own compiler. */
+function launchTypeScript(words: readonly string[], context: Context): Launch {
+  const args = words.slice(words[0] === "watch" ? 1 : 0);
+  const variables = { ...context.variables };
+  for (;;) {
+    const [flag = "", inline] = (args[0] ?? "").split(/=(.*)/s);
+    if (/^(?:--tsconfig|--project|-P)$/.test(flag)) {
+      variables[TSCONFIG_VARIABLE] = inline ?? args.splice(1, 1)[0] ?? "";
+    } else if (!/^(?:--(?:esm|transpile-only|files|no-cache|clear-screen)|-T)$/.test(flag)) {
+      return launch(["--import", "tsx", ...args], { ...context, variables });
+    }
+    args.shift();
+  }
 }
 
 /** A `node` on the path may be a version manager's script. Bun and Deno can go by that name too. */

@@ -3,6 +3,8 @@
 export const CONTROL_FD = 3;
 /** Names the only folder that the server may write to. */
 export const SCRATCH_VARIABLE = "MCP_HARDEN_DRILL_SCRATCH";
+/** tsx's own variable for a tsconfig.json other than the nearest. */
+export const TSCONFIG_VARIABLE = "TSX_TSCONFIG_PATH";
 
 export const FAULTS = ["refused", "reset", "hang", "500", "429", "401", "garbage", "spawn"] as const;
 export type Fault = (typeof FAULTS)[number];
@@ -51,7 +53,7 @@ export type Report =
   /** The dependency failed, as the conditions ask. */
   | { readonly kind: "failed"; readonly frames: readonly Frame[] }
   /** The dependency gave a made-up answer. */
-  | { readonly kind: "answered"; readonly isToken?: boolean }
+  | { readonly kind: "answered"; readonly isToken?: boolean; readonly isProgram?: boolean }
   | { readonly kind: "blocked"; readonly what: string }
   | { readonly kind: "listened" }
   /** The server read a variable that is not set. There are no frames if Node itself read it. */

@@ -94,7 +94,7 @@ function flatten(schema: unknown, root: Schema, depth = 0): Schema {
     }, own);
 }
 
-/** A tool that is told not to act, or is not told to, sends nothing. */
+/** A tool sends no request while `dryRun` is on or `confirm` is off. */
 function sampleBoolean(schema: Schema, name: string, { style }: Context): boolean {
   if (/dry|preview/i.test(name)) return false;
   return (

@@ -18,7 +18,8 @@ export function toJson({ cells, schemas }: Results): string {
       line: place?.line ?? null,
     };
   });
-  return `${safeJson({ cells: plain, schemas })}\n`;
+  // GitHub's runner would take `##[` in a tool's name for a command.
+  return `${safeJson({ cells: plain, schemas }).replaceAll("##[", "##\\u005b")}\n`;
 }
 
 export function toBaseline(saved: unknown, file: string): Baseline {

@@ -87,7 +87,7 @@ export class Session {
     }
     const cells: Cell[] = [];
     for (const fault of faults) {
-      // No fault can change what a tool does that depends on nothing.
+      // A tool that used no dependency does the same under every fault, so its first trial stands for all.
       const isKnown = fault === faults[0] || !touches(first);
       let trial = isKnown ? first : await this.#tryAfresh(call, conditionsOf(fault));
       if (trial.verdict === "not_reached" && fault !== "spawn" && onlyFetchedTokens(trial)) {
@@ -120,7 +120,7 @@ export class Session {
     return plainest as Tried;
   }
 
-  /** For a call that is known to lead to a dependency. If it no longer does, the process is spent. */
+  /** For a call that is known to lead to a dependency. If it no longer does, the server is restarted. */
   async #tryAfresh(call: Call, conditions: Conditions): Promise<Trial> {
     const trial = await this.#try(call, conditions);
     if (touches(trial) || !this.#isUsed) return trial;

@@ -16,9 +16,9 @@ export function excerpt(text: string): string {
   return characters.slice(0, MAX_TEXT).join("") + (characters.length > MAX_TEXT ? "…" : "");
 }
 
-/** A CI runner takes a line that starts with `::` for a command. */
+/** GitHub's runner obeys a line that starts with `::`, or that holds `##[` anywhere. */
 export function withoutCommands(text: string): string {
-  return text.replace(/^(\s*)(?=::)/gm, "$1\\");
+  return text.replace(/^(\s*)(?=::)/gm, "$1\\").replaceAll("##[", "##\\[");
 }
 
 /** On stderr, so that stdout holds the report alone. */

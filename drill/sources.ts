@@ -68,7 +68,7 @@ export class Sources {
     return this.#scripts.get(file);
   }
 
-  /** The server may itself be an installed package. */
+  /** Only `node_modules` below the server's own root counts, as the server may itself be installed in one. */
   #isOwn(file: string): boolean {
     const way = isInside(this.#root, file) ? path.relative(this.#root, file) : file;
     const isRuntime = RUNTIME_FILE.test(path.basename(file)) || path.dirname(file) === OWN_FOLDER;

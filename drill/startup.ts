@@ -57,7 +57,7 @@ export class Starter {
       if (complaint === undefined && !hasLearnt) return attempt;
       attempt.client.sandbox.close();
       if (hasLearnt) continue;
-      // What follows are long shots, so this failure is the one to show.
+      // The remaining attempts are guesses. If they fail too, this first failure is the one to show.
       refusal ??= this.#refusal(attempt);
       // A server that chokes on a made-up answer may well start with its network down.
       const wasAnswered = reportsOf(activity.reports, "answered").length > 0;
@@ -67,7 +67,7 @@ export class Starter {
     throw refusal ?? new Refusal(`The server keeps asking for variables. ${variables.advice()}`);
   }
 
-  /** A server that has been started twice in the same way will be needed again, so spare ones start early. */
+  /** Once a restart repeats the last setup, more are likely, so spare processes are started ahead of need. */
   #nextAttempt(): Promise<Attempt> {
     const setup = JSON.stringify([this.#variables.values, this.#conditions]);
     const isRepeat = setup === this.#lastSetup;
@@ -77,7 +77,7 @@ export class Starter {
     while (this.#spares.length <= wanted) {
       const sandbox = new Sandbox(this.#launch, this.#variables.values);
       const attempt = this.#attempt(sandbox);
-      // Only an attempt that gets used may end the drill.
+      // A spare that is never used must not end the drill with an unhandled rejection.
       attempt.catch(() => {});
       this.#spares.push({ sandbox, attempt });
     }
@@ -97,7 +97,7 @@ export class Starter {
 
   async #greet(client: Client, tools: unknown[]): Promise<string | undefined> {
     const problemWith = (method: string, reply?: Reply): string =>
-      client.sandbox.ending ??
+      (client.sandbox.isStuck ? "was stuck in a loop" : client.sandbox.ending) ??
       (reply ? `refused ${method}: ${reply.error?.message}` : `never answered ${method}`);
     const clientInfo = { name: "mcp-harden-drill", version: manifest.version };
     const hello = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo };
@@ -126,8 +126,12 @@ export class Starter {
     const lastLines = this.#variables.hide(stderr).trim().split("\n").slice(-STDERR_LINES);
     return new Refusal(
       [
-        problem ? `The server did not start: it ${problem}.` : "The server lists no tools.",
+        problem
+          ? `The server did not start: it ${this.#variables.hide(problem)}.`
+          : "The server lists no tools.",
         ...Array.from(blocked, (what) => `It uses ${what}, which the drill cannot contain.`),
+        reportsOf(reports, "answered").some(({ isProgram }) => isProgram) &&
+          "It starts another program, which the drill does not run. If that is the server, name its script.",
         reportsOf(reports, "listened").length > 0 && "It listens on a port, and the drill speaks only stdio.",
         this.#variables.advice(),
         stderr.trim() && `Its stderr:\n${lastLines.map((line) => `  | ${line}`).join("\n")}`,

@@ -4,15 +4,15 @@ import { reportsOf, type Client, type Reply } from "./client.ts";
 import type { Conditions, Coverage, Report } from "./protocol.ts";
 import type { Verdict } from "./cell.ts";
 import { isSchema } from "./schemas.ts";
-import type { Secret } from "./variables.ts";
+import type { Secret } from "./secrets.ts";
 
 /** The SDK's client gives up after this. */
 const LATE_MS = 60_000;
 /** The most patient hosts give up after this. */
 const NEVER_MS = 30 * 60_000;
-/** What a call leaves behind has this long to bring the server down. */
+/** A crash within this time after the reply still counts against the call. */
 const AFTERMATH_MS = 10_000;
-/** Between calls, so that a cache or a rate limiter does not hide the next one. */
+/** The clock skips this much between calls, so that caches expire and rate limits lift. */
 const BREAK_MS = 3_600_000;
 
 export interface Trial {
@@ -53,7 +53,7 @@ export async function runTrial(
   if (reply) await client.run({ runMs: NEVER_MS, until: "settled" });
   const after = client.takeActivity();
   const { ending, isStuck } = sandbox;
-  // A death from here on is the drill's doing, and counts for nothing.
+  // This cuts the connections that still hang. If the server dies of that, the call is not to blame.
   await client.run({ conditions: {}, skipMs: BREAK_MS, runMs: AFTERMATH_MS });
   client.takeActivity();
 

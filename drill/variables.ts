@@ -1,31 +1,28 @@
 // The server's environment. It gets none of the user's variables: the drill watches which ones its code
 // reads, and makes them up.
 import { reportsOf } from "./client.ts";
+import type { Launch } from "./launcher.ts";
 import { isSecretName, isSwitchName, PLANTED_URL, plantedValue } from "./planted-values.ts";
 import type { Frame, Report } from "./protocol.ts";
+import { hideSecrets, secretsIn, secretsInArguments, type Secret } from "./secrets.ts";
 import type { Sources } from "./sources.ts";
 
-export interface Secret {
-  readonly name: string;
-  readonly value: string;
-}
-
-/** A shorter value turns up in replies by chance. */
-const MIN_SECRET_LENGTH = 6;
 const VARIABLE_NAME = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)*\b/g;
 
 export class Variables {
   readonly #given: Readonly<Record<string, string>>;
+  readonly #argumentSecrets: readonly Secret[];
   readonly #sources: Sources;
   readonly #planted = new Map<string, string>();
-  /** Planted once, and in the way. */
+  /** Made-up variables that kept the server from starting, and so are not set again. */
   readonly #withdrawn = new Set<string>();
-  /** Read and unset. True where the server's own code reads it with no default. */
+  /** Variables that were read while unset, each with whether the server's own code has no default for it. */
   readonly #unset = new Map<string, boolean>();
   #guesses = true;
 
-  constructor(given: Readonly<Record<string, string>>, sources: Sources) {
-    this.#given = given;
+  constructor({ variables, args }: Launch, sources: Sources) {
+    this.#given = variables;
+    this.#argumentSecrets = secretsInArguments(args);
     this.#sources = sources;
   }
 
@@ -38,17 +35,12 @@ export class Variables {
   }
 
   get secrets(): Secret[] {
-    return Object.entries(this.values).flatMap(([name, whole]) => {
-      // Of a key that spans lines, the first line of its body.
-      const value = isSecretName(name)
-        ? (whole.split("\n")[1] ?? whole)
-        : /:\/\/[^/@:]*:([^/@]+)@/.exec(whole)?.[1];
-      return value && value.length >= MIN_SECRET_LENGTH ? [{ name, value }] : [];
-    });
+    return secretsIn(this.values);
   }
 
+  /** Makes the server's text fit to print. */
   hide(text: string): string {
-    return this.secrets.reduce((rest, { name, value }) => rest.replaceAll(value, () => `<${name}>`), text);
+    return hideSecrets(text, [...this.secrets, ...this.#argumentSecrets]);
   }
 
   /**
@@ -60,7 +52,7 @@ export class Variables {
     for (const { name, frames } of reportsOf(reports, "unset")) {
       if (!/^[A-Z][A-Z\d_]+$/.test(name) || this.#unset.has(name)) continue;
       const isOwn = frames[0] !== undefined && this.#sources.placeOf(frames[0]) !== undefined;
-      // A name that the server's code puts together is one of a family of optional overrides.
+      // A name that is not in the source was built, as in env[`TOOL_${name}`]. Those are optional overrides.
       const isComputed =
         isOwn && !frames.some(({ file }) => this.#sources.scriptAt(file)?.text.includes(name));
       const isNeeded = isOwn && !isComputed && !this.#hasDefault(name, frames[0] as Frame);

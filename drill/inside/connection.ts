@@ -12,7 +12,7 @@ import { MYSQL_GREETING, mysqlAnswer } from "./mysql-peer.ts";
 import { isPostgresStart, postgresAnswer } from "./postgres-peer.ts";
 import { redisAnswer } from "./redis-peer.ts";
 
-/** Reserved for documentation, so that it is nobody's. */
+/** Reserved for documentation, so no real host has it. */
 export const FAKE_ADDRESS = "192.0.2.1";
 const LATENCY_MS = 5;
 
@@ -30,6 +30,7 @@ export interface Target {
 const hanging = new Set<Connection>();
 const connections = new WeakMap<net.Socket, Connection>();
 
+export let hasUsedDatabase = false;
 export const isAnyHanging = (): boolean => hanging.size > 0;
 
 export function breakHangingConnections(): void {
@@ -179,6 +180,7 @@ export class Connection {
   }
 
   #respondAsDatabase(bytes: Buffer): void {
+    hasUsedDatabase = true;
     report({ kind: "answered" });
     // MySQL's clients are the ones that wait for the server to speak first.
     const isWaiting = !this.#answer && bytes.length === 0;

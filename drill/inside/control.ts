@@ -25,7 +25,7 @@ export function nextOrder(): Order {
   return JSON.parse(Buffer.concat(chunks).toString()) as Order;
 }
 
-/** A server does not outlive the drill. */
+/** Ends this process if the line is closed, which means that the drill has gone. */
 function orDie(transfer: () => number): number {
   for (;;) {
     try {

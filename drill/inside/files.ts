@@ -1,16 +1,19 @@
 // A write outside the scratch folder goes to a copy inside it, and later reads find that copy. So a server
 // that keeps a log or a cache beside its code still runs, and no real file changes.
 import fs from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { blocked } from "./control.ts";
 
-type Access = "read" | "write" | "flags";
+/** `locate` keeps to the real path where that exists, because Node finds modules with `realpath`. */
+type Access = "read" | "locate" | "write" | "flags";
 type FsFunction = (...args: unknown[]) => unknown;
 
 /** What each function does to the paths that it takes first. */
 const ACCESS: readonly [names: string, paths: Access[]][] = [
   ["access exists lstat opendir readdir stat", ["read"]],
+  ["realpath statfs watch", ["locate"]],
   ["open readFile", ["flags"]],
   ["appendFile writeFile truncate mkdir mkdtemp mkdtempDisposable rm rmdir unlink", ["write"]],
   ["chmod lchmod chown lchown utimes lutimes", ["write"]],
@@ -19,13 +22,13 @@ const ACCESS: readonly [names: string, paths: Access[]][] = [
 ];
 const { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC, O_APPEND } = fs.constants;
 const MAX_COPIED_BYTES = 64 * 2 ** 20;
-/** These hold real secrets, and so they read as empty. */
-const DOTENV_FILE = /^\.env\.(?!.*(?:js|json|ts)$)|\.env$/;
+/** Files of variables hold real secrets, and so read as empty. A script such as `.env.js` would break. */
+const DOTENV_FILE = /^\.(?:env(?:rc|[._-].*)?|dev\.vars.*)(?<!\.[cm]?[jt]s|\.json)$|\.env$/;
 
 const real = { ...fs };
 const copied = new Set<string>();
 let scratch = "";
-/** Node's functions call each other through the module, and so come back here. */
+/** Set while a copy is made: Node's functions call each other, and those calls must not be redirected. */
 let isCopying = false;
 
 export function containFiles(scratchFolder: string): void {
@@ -54,6 +57,9 @@ export function containFiles(scratchFolder: string): void {
   fs.promises.open = async (...args) =>
     Object.assign(await open(...args), { chmod: ignore, chown: ignore, utimes: ignore });
   process.loadEnvFile = () => {};
+  // This asks the system rather than $HOME, and would lead to the real home folder and its credentials.
+  const { userInfo } = os;
+  Object.assign(os, { userInfo: () => ({ ...userInfo(), homedir: os.homedir() }) });
 }
 
 /** Replaces the callback, synchronous and promise forms of each function. */
@@ -76,7 +82,7 @@ function replace(names: string, replacement: (original: FsFunction, args: unknow
 
 function redirect(target: unknown, access: Access, options: unknown): unknown {
   const name = nameOf(target);
-  if (name === undefined || isCopying) return target;
+  if (name === undefined || isCopying || (access === "locate" && real.existsSync(name))) return target;
   const file = path.resolve(name);
   const writes = access === "write" || (access === "flags" && opensForWriting(options));
   if (file.startsWith(scratch + path.sep)) return writes ? file : target;

@@ -1,4 +1,5 @@
 import path from "node:path";
+import timers from "node:timers";
 import { fileURLToPath } from "node:url";
 import type { Frame } from "../protocol.ts";
 
@@ -10,12 +11,38 @@ export function fileOfScript(name: string | null | undefined): string | undefine
   return file && path.isAbsolute(file) && file !== __filename ? file : undefined;
 }
 
-/** The current stack, with the functions that await it. */
+/** The stack that queued the callback which is now running. */
+let queuedBy: readonly NodeJS.CallSite[] = [];
+
+/** The current stack, with the functions that await it or that queued it. */
 export function currentFrames(): Frame[] {
-  return callSites().flatMap(frameOfSite);
+  return [...callSites(), ...queuedBy].flatMap(frameOfSite);
 }
 
-/** The same, but empty if it was Node itself that called into this preload. */
+/** Pools and drivers send a query from a later callback, when the tool's own line has left the stack. */
+export function followQueuedCallbacks(isWanted: () => boolean): void {
+  const follow = <Queue extends (...args: never[]) => unknown>(queue: Queue): Queue =>
+    new Proxy(queue, {
+      apply(target, self, [callback, ...rest]) {
+        if (!isWanted() || typeof callback !== "function")
+          return Reflect.apply(target, self, [callback, ...rest]);
+        const sites = [...callSites(), ...queuedBy].slice(0, DEEP_ENOUGH);
+        function run(this: unknown, ...args: unknown[]): void {
+          queuedBy = sites;
+          try {
+            callback.apply(this, args);
+          } finally {
+            queuedBy = [];
+          }
+        }
+        return Reflect.apply(target, self, [run, ...rest]);
+      },
+    });
+  globalThis.setImmediate = timers.setImmediate = follow(timers.setImmediate);
+  process.nextTick = follow(process.nextTick);
+}
+
+/** The current stack, or nothing if it was Node itself that called into this preload. */
 export function callerFrames(): Frame[] {
   const frames = callSites()
     .filter((site) => site.getFileName() !== __filename)

@@ -3,8 +3,11 @@ import { syncBuiltinESMExports } from "node:module";
 import { isMainThread } from "node:worker_threads";
 import { SCRATCH_VARIABLE } from "../protocol.ts";
 import { replaceClock } from "./clock.ts";
+import { conditions } from "./conditions.ts";
+import { hasUsedDatabase } from "./connection.ts";
 import { startCoverage } from "./coverage.ts";
 import { containFiles } from "./files.ts";
+import { followQueuedCallbacks } from "./frames.ts";
 import { containNetwork } from "./network.ts";
 import { containOtherExits } from "./other-exits.ts";
 import { startPacing } from "./pace.ts";
@@ -19,12 +22,14 @@ containNetwork();
 containPrograms();
 containOtherExits();
 
-// Node also loads it in the thread of module hooks, which needs only the walls.
+// Node also loads it in the thread of module hooks, which needs the containment but no clock.
 if (isMainThread) {
   replaceClock();
   // Jitter in a back-off would make one run differ from the next.
   let seed = 1;
   Math.random = () => (seed = (seed * 48271) % 0x7fffffff) / 0x7fffffff;
+  // HTTP needs no such help, and recording stacks is slow.
+  followQueuedCallbacks(() => conditions.fault !== undefined && hasUsedDatabase);
   watchVariables();
   watchForDeath();
   startCoverage();

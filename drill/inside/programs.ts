@@ -8,7 +8,7 @@ import { report } from "./control.ts";
 import { currentFrames } from "./frames.ts";
 import type { Frame } from "../protocol.ts";
 
-/** Above any system's highest, so that it is nobody's. */
+/** Higher than any real process id. */
 const FAKE_PID = 2 ** 30;
 const RUN_MS = 5;
 
@@ -32,7 +32,7 @@ function endingOf(file: string, inShell: unknown, syscall: string): Ending {
 }
 
 function reportEnding({ status }: Ending, frames: Frame[]): void {
-  if (status === 0) report({ kind: "answered" });
+  if (status === 0) report({ kind: "answered", isProgram: true });
   else reportFailure(frames);
 }
 

@@ -4,11 +4,13 @@ import Module, { createRequire, register, type LoadHook, type ResolveHook } from
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { isMainThread } from "node:worker_threads";
-import { createPathsMatcher, getTsconfig } from "get-tsconfig";
+import { createPathsMatcher, getTsconfig, parseTsconfig } from "get-tsconfig";
 import { isTypeScript } from "../../analysis/source-file.ts";
+import { TSCONFIG_VARIABLE } from "../protocol.ts";
 import { compile, formatOf } from "./compile.ts";
 
-const tsconfig = getTsconfig();
+const named = process.env[TSCONFIG_VARIABLE];
+const tsconfig = named ? { path: path.resolve(named), config: parseTsconfig(named) } : getTsconfig();
 const aliasesOf = tsconfig && createPathsMatcher(tsconfig);
 
 /** The file behind an import that only TypeScript's rules resolve: an alias, `.js` for `.ts`, or no extension. */

@@ -139,6 +139,10 @@ test.each([
     `if (!/^x-/.test(process.env.ACME_KEY)) throw new Error("Bad key");`,
     /It reads ACME_KEY\. .* --env NAME=value/,
   ],
+  [
+    `await new Promise(() => process.getBuiltinModule("child_process").fork("real.js").on("exit", process.exit));`,
+    /It starts another program/,
+  ],
 ])("a server that does not start exits 2 with the reason: %s", async (start, reason) => {
   const run = await runDrill(projectWith("get", start), COMMAND);
   expect(run).toEqual({ status: 2, stdout: "", stderr: expect.stringMatching(reason) });
@@ -161,4 +165,47 @@ test("a guessed variable that keeps every tool from its request is taken back", 
   const project = projectWith(`[title]: () => process.env.OAUTH_SECRET ? "Log in first." : get()`, start);
   const { stdout } = await runDrill(project, [...faults("reset"), ...COMMAND]);
   expect(stdout).toMatch(/^Made up ACME_KEY\.\n\ntool +reset\nAcme +truthful\n/);
+});
+
+test("the output holds no secret from the command line or a file, and no command for a CI runner", async () => {
+  const said = `process.argv.slice(2).join(" ") + " ghp_abcdefghijklmnopqrstuvwxyz012345 ##[error]x"`;
+  const project = projectWith(`"##[a]": () => get().catch(() => ${said})`);
+  const args = [...faults("reset"), ...COMMAND, "--api-key", "real-key", "postgres://app:hunter22@db/app"];
+  const { stdout } = await runDrill(project, args);
+  expect(stdout).toContain("> --api-key <api_key> postgres://app:[redacted]@db/app [redacted] ##\\[error]x");
+  const json = await drillJson(project, args);
+  expect(json.rows).toEqual({ "##[a]": "silent" });
+  expect(stdout + json.stdout).not.toContain("##[");
+});
+
+test("tsx takes its path aliases from the tsconfig that the command names", async () => {
+  const project = drillProject({
+    "config/tsconfig.app.json": { compilerOptions: { paths: { "~/*": ["../*"] } } },
+    "server.ts": `import { serve } from "~/serve.js"; serve({ get: (): unknown => fetch("https://api.example/") });`,
+  });
+  const command = [
+    "tsx",
+    "watch",
+    "--clear-screen=false",
+    "--tsconfig",
+    "config/tsconfig.app.json",
+    "server.ts",
+  ];
+  const { rows } = await drillJson(project, [...faults("reset"), "--", ...command]);
+  expect(rows).toEqual({ get: "truthful" });
+});
+
+test("a hang is traced to its query, though the driver sends that from a later callback", async () => {
+  const project = projectWith(
+    `cached: () => redis.get("key"),\npooled: () => pool.query("select * from t")`,
+    `import pg from "pg"; import { createClient } from "redis";
+    const pool = new pg.Pool({ host: "db.example", user: "app", idleTimeoutMillis: 0 }).on("error", () => {});
+    const redis = createClient({ url: "redis://cache.example" }).on("error", () => {});
+    await redis.connect();
+    await pool.query("select 1");`,
+  );
+  const { rows, placeOf } = await drillJson(project, [...faults("hang"), ...COMMAND]);
+  expect(rows).toEqual({ cached: "no_reply", pooled: "no_reply" });
+  expect(placeOf("cached", "hang")).toContain("redis.get(");
+  expect(placeOf("pooled", "hang")).toContain("select * from t");
 });

@@ -160,6 +160,21 @@ test("the server sees no real secret, and finds what it has written", async () =
   expect(readFiles(project)).toEqual(files);
 });
 
+test("every kind of dotenv file reads as empty, and the real home folder is not named", async () => {
+  const names = [".env.secrets", ".env.nextjs", ".env-local", "prod.env", ".envrc", ".dev.vars", ".env.js"];
+  const project = drillProject({
+    ...Object.fromEntries(names.map((name) => [name, `in ${name};`])),
+    "server.js": `import fs from "fs"; import { homedir, userInfo } from "os"; import { serve } from "./serve.js";
+      serve({
+        look: () => ${JSON.stringify(names)}.map((name) => fs.readFileSync(name)).join("") + (userInfo().homedir === homedir()),
+        watch() { fs.mkdirSync("data"); fs.watch("data").close(); return fs.existsSync(fs.realpathSync("data")); },
+      });`,
+  });
+  const { stdout } = await runDrill(project, ["--", "node", "server.js"]);
+  expect(stdout).toContain("replied: in .env.js;true\n");
+  expect(stdout).toContain("watch: It used no connection or program, and replied: true\n");
+});
+
 test("a server that needs a native addon is refused", async () => {
   const { folder, changes } = await setCanaries();
   const project = projectWithWaysOut(folder, { "server.cjs": `require("./addon.node");` });
@@ -170,7 +185,8 @@ test("a server that needs a native addon is refused", async () => {
 
 test("an interrupted drill leaves no process and no file", async () => {
   const project = drillProject({
-    "server.js": `import { serve } from "./serve.js"; serve({ spin() { console.error("spinning"); for (;;); } });`,
+    "server.js": `import fs from "fs"; import { serve } from "./serve.js";
+      serve({ spin() { for (let n = 0; n < 500; n++) fs.writeFileSync("file" + n, ""); console.error("spinning"); for (;;); } });`,
   });
   const temp = makeProject();
   const args = [`${ROOT}/dist/cli.js`, "drill", "--", "node", "server.js", temp];
@@ -184,7 +200,9 @@ test("an interrupted drill leaves no process and no file", async () => {
       .filter((line) => line.includes(temp));
   await expect.poll(() => Object.values(readFiles(temp)), { timeout: 60_000 }).toContain("spinning\n");
   expect(processes()).toHaveLength(2);
-  running.child.kill("SIGINT");
+  // npx passes on the signal that the terminal has already sent, so another comes during the clean-up.
+  const repeating = setInterval(() => running.child.kill("SIGINT"), 1);
+  onTestFinished(() => clearInterval(repeating));
   await expect(running).rejects.toMatchObject({ signal: "SIGINT" });
   await expect.poll(processes, { timeout: 60_000 }).toEqual([]);
   expect(fs.readdirSync(temp)).toEqual([]);
