@@ -91,8 +91,11 @@ function branchesIn(file: SourceFile): Branch[] {
   }
   for (const node of nodesOf(file, "ReturnStatement")) {
     const branch = node.parent?.type === "BlockStatement" ? node.parent : node;
-    if (branch.parent?.type === "IfStatement")
-      branches.push({ kind: "guard", node, body: branch, scope: around(node) });
+    if (branch.parent?.type !== "IfStatement") continue;
+    // In `exec(command, (error) => …)`, the request is the call that is given the function.
+    const owner = around(node);
+    const scope = owner.parent?.type === "CallExpression" ? owner.parent : owner;
+    branches.push({ kind: "guard", node, body: branch, scope });
   }
   for (const node of nodesOf(file, "ThrowStatement")) {
     if (node.argument.type !== "Identifier")

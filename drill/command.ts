@@ -56,7 +56,7 @@ async function drill(options: Options): Promise<Results> {
     fs.rmSync(samples, { recursive: true, force: true });
     showProgress("");
   };
-  // Under npx, Ctrl-C arrives twice. The listener stays during the clean-up, or the second would cut it short.
+  // The listener stays until the clean-up is done, or a second Ctrl-C would cut it short.
   const onSignal = (signal: NodeJS.Signals): void => {
     cleanUp();
     process.off(signal, onSignal);

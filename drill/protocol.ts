@@ -14,6 +14,8 @@ export interface Conditions {
   readonly fault?: Exclude<Fault, "spawn"> | "missing" | "exit";
   /** Fail token requests like any other, for a tool that sends nothing else. */
   readonly failTokens?: boolean;
+  /** Let a client log in to Postgres or MySQL, so that the fault meets its query. */
+  readonly allowLogins?: boolean;
   /** Record what runs after the failure. This doubles the cost of a call. */
   readonly trace?: boolean;
 }
@@ -51,7 +53,7 @@ export type Report =
   /** The server turned to a dependency. */
   | { readonly kind: "touched" }
   /** The dependency failed, as the conditions ask. */
-  | { readonly kind: "failed"; readonly frames: readonly Frame[] }
+  | { readonly kind: "failed"; readonly frames: readonly Frame[]; readonly isLogin: boolean }
   /** The dependency gave a made-up answer. */
   | { readonly kind: "answered"; readonly isToken?: boolean; readonly isProgram?: boolean }
   | { readonly kind: "blocked"; readonly what: string }

@@ -93,8 +93,9 @@ export class Session {
       if (trial.verdict === "not_reached" && fault !== "spawn" && onlyFetchedTokens(trial)) {
         trial = await this.#tryAfresh(call, { fault, failTokens: true });
       }
-      if (fault === "spawn" && reportsOf(trial.reports, "failed").length > 0) {
-        const other = await this.#tryAfresh(call, { fault: "exit" });
+      const variant = variantOf(fault, trial);
+      if (variant) {
+        const other = await this.#tryAfresh(call, variant);
         if (VERDICTS.indexOf(other.verdict) < VERDICTS.indexOf(trial.verdict)) trial = other;
       }
       const text = this.#setting.variables.hide(
@@ -168,6 +169,14 @@ export class Session {
       place = sources.firstPlaceOf(framesOf("leaked")) ?? this.#blame.wordingPlace(request, coverage);
     return place ?? sources.firstPlaceOf(request);
   }
+}
+
+/** The second form of a fault that has two. The worse result counts. */
+function variantOf(fault: Fault, { reports, verdict }: Trial): Conditions | undefined {
+  const [failure] = reportsOf(reports, "failed");
+  if (failure && fault === "spawn") return { fault: "exit" };
+  // A time limit for connecting is no time limit for the query.
+  return failure?.isLogin && fault === "hang" && !isBad(verdict) ? { fault, allowLogins: true } : undefined;
 }
 
 function onlyFetchedTokens({ reports }: Trial): boolean {

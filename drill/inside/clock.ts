@@ -106,6 +106,14 @@ export function replaceClock(): void {
     return [Math.floor(elapsed / 1e9), elapsed % 1e9];
   };
   process.hrtime = Object.assign(hrtime, { bigint });
+  // No worker runs, so a wait with a limit can only time out. Node waits with none for its module hooks.
+  const wait = Atomics.wait as (...args: unknown[]) => ReturnType<typeof Atomics.wait>;
+  Atomics.wait = (array, index, value, timeout = Infinity) => {
+    if (!Number.isFinite(timeout)) return wait(array, index, value);
+    const outcome = wait(array, index, value, 0);
+    if (outcome === "timed-out") moveClockTo(now + timeout);
+    return outcome;
+  };
 }
 
 function replaceTimers(): void {

@@ -12,9 +12,9 @@ export function setConditions(next: Conditions): void {
 }
 
 /** Call this just before the server learns of a failure, so that coverage shows what it did about it. */
-export function reportFailure(frames: readonly Frame[]): void {
+export function reportFailure(frames: readonly Frame[], isLogin = false): void {
   if (hasFailed) return;
   hasFailed = true;
   if (conditions.trace) forgetCoverage();
-  report({ kind: "failed", frames });
+  report({ kind: "failed", frames, isLogin });
 }

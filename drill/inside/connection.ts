@@ -151,17 +151,25 @@ export class Connection {
     const request = this.#hasSpoken ? undefined : readRequest(bytes);
     const token = request && !conditions.failTokens && tokenResponse(request);
     const { fault } = conditions;
+    const isLogin = !request && this.#isLogin(bytes);
     this.#hasSpoken = true;
     if (token) {
       report({ kind: "answered", isToken: true });
       this.#finish(token);
-    } else if (fault === "refused" || fault === "reset" || fault === "hang") {
-      reportFailure(this.#frames);
+    } else if (isLogin && conditions.allowLogins) this.#respondAsDatabase(bytes);
+    else if (fault === "refused" || fault === "reset" || fault === "hang") {
+      reportFailure(this.#frames, isLogin);
       this.#isMute = true;
       if (fault === "hang") hanging.add(this);
       else this.fail(fault === "refused" && request ? "ECONNREFUSED" : "ECONNRESET");
     } else if (request) this.#respondToHttp(request);
     else this.#respondAsDatabase(bytes);
+  }
+
+  /** A MySQL client waits for a greeting, and numbers its login packets from 1. A query's number is 0. */
+  #isLogin(bytes: Buffer): boolean {
+    if (this.#answer === mysqlAnswer) return Boolean(bytes[3]);
+    return (!this.#answer && bytes.length === 0) || isPostgresStart(bytes);
   }
 
   #respondToHttp(request: Request): void {

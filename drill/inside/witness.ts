@@ -29,4 +29,13 @@ export function watchForSecrets(secrets: readonly string[]): void {
 export function watchForDeath(): void {
   process.on("uncaughtExceptionMonitor", (error) => report({ kind: "died", frames: framesOfError(error) }));
   process.on("exit", () => report({ kind: "died", frames: currentFrames() }));
+  // A logger's exit listener throws when its worker does not answer, as none does here. That must not stop the exit.
+  const { exit, reallyExit } = process as typeof process & { reallyExit(code: number): never };
+  process.exit = (...args) => {
+    try {
+      return exit(...args);
+    } finally {
+      reallyExit(Number(process.exitCode ?? 0));
+    }
+  };
 }

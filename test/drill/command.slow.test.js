@@ -209,3 +209,37 @@ test("a hang is traced to its query, though the driver sends that from a later c
   expect(placeOf("cached", "hang")).toContain("redis.get(");
   expect(placeOf("pooled", "hang")).toContain("select * from t");
 });
+
+test("a time limit for connecting does not pass for one on the query", async () => {
+  const project = projectWith(
+    `pg: () => postgres().query("select * from t"), mysql: () => mysql.query("select * from t"),
+    limited: () => postgres({ query_timeout: 5000 }).query("select * from t")`,
+    `import pg from "pg"; import { createPool } from "mysql2/promise";
+    const place = { host: "db.example", user: "app" };
+    const postgres = (more) => new pg.Pool({ ...place, connectionTimeoutMillis: 5000, ...more }).on("error", () => {});
+    const mysql = createPool(place);`,
+  );
+  const { rows } = await drillJson(project, [...faults("hang"), ...COMMAND]);
+  expect(rows).toEqual({ pg: "no_reply", mysql: "no_reply", limited: "truthful" });
+});
+
+test("process.exit is a crash, also where a logger waits for its worker at exit", async () => {
+  const project = projectWith(
+    `quit: () => get().catch(() => process.exit(1))`,
+    `import pino from "pino"; pino({ transport: { target: "pino/file" } }).info("started");`,
+  );
+  const { rows } = await drillJson(project, [...faults("refused", "reset"), ...COMMAND]);
+  expect(rows).toEqual({ quit: "crash crash" });
+});
+
+test("a failure that a callback hides is traced to the callback's return", async () => {
+  const project = projectWith(
+    `status: () => new Promise((resolve) => exec("git status", (error, output) => {
+      if (error) return resolve("clean");
+      resolve(output);
+    }))`,
+    `import { exec } from "node:child_process";`,
+  );
+  const { placeOf } = await drillJson(project, [...faults("spawn"), ...COMMAND]);
+  expect(placeOf("status", "spawn")).toContain('resolve("clean")');
+});

@@ -200,7 +200,7 @@ test("an interrupted drill leaves no process and no file", async () => {
       .filter((line) => line.includes(temp));
   await expect.poll(() => Object.values(readFiles(temp)), { timeout: 60_000 }).toContain("spinning\n");
   expect(processes()).toHaveLength(2);
-  // npx passes on the signal that the terminal has already sent, so another comes during the clean-up.
+  // Further signals arrive during the clean-up, as when someone holds Ctrl-C down.
   const repeating = setInterval(() => running.child.kill("SIGINT"), 1);
   onTestFinished(() => clearInterval(repeating));
   await expect(running).rejects.toMatchObject({ signal: "SIGINT" });
