@@ -1,13 +1,21 @@
 // A bare JSON-RPC client for bench/runtime/server.js, so that the machine's time goes to the server.
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import path from "node:path";
 import { createInterface } from "node:readline";
 import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { scratchFolder } from "../measure.js";
 
+const logFolders = scratchFolder();
+let servers = 0;
+
 /** mcp-harden runs with its defaults, and so logs to a file, unless `variables` say otherwise. */
 export async function startServer(wrapper, mode = "stdio", execArgv = [], variables = {}) {
-  const env = { ...getDefaultEnvironment(), XDG_STATE_HOME: scratchFolder(), ...variables };
+  const env = {
+    ...getDefaultEnvironment(),
+    XDG_STATE_HOME: path.join(logFolders, `${++servers}`),
+    ...variables,
+  };
   const child = fork(new URL("server.js", import.meta.url), [wrapper, mode], { silent: true, execArgv, env });
   child.stderr.resume();
   const [{ port }] = await once(child, "message");

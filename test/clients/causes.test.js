@@ -89,7 +89,8 @@ test.each([
   const { reply, line } = await outcomeAfter(paths, success, settings);
   expect(reply).toEqual(success());
   expect(line.upstream.sent).toBe(paths.length);
-  expect(line.upstream.noted).toBeUndefined();
+  // The log tells a note that was held back from one that was never due.
+  expect(line.upstream.noted).toBe(settings && false);
 });
 
 test.each([
