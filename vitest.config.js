@@ -15,6 +15,8 @@ export default defineConfig({
       "test/never-worse/**",
       "test/pre-commit/**",
     ],
+    // By default one core is left idle, which on a small machine is half of it.
+    maxWorkers: "100%",
     // Most tests start real processes, and CI machines are small.
     testTimeout: 120_000,
     hookTimeout: 300_000,

@@ -1,6 +1,7 @@
 import manifest from "../package.json" with { type: "json" };
 import { Refusal } from "../project/refusal.ts";
 import { parseCheckArguments, parseMigrateArguments } from "./arguments.ts";
+import { github } from "./formats/github.ts";
 import { HELP } from "./help.ts";
 import { printable } from "../terminal/text.ts";
 
@@ -8,10 +9,7 @@ import { printable } from "../terminal/text.ts";
 export async function run(argv: string[]): Promise<number> {
   const [command, ...rest] = argv;
   if (command === "logs") return (await import("../logs/command.ts")).runLogs(rest);
-  if (command === "drill") {
-    const { github } = await import("./formats/github.ts");
-    return (await import("../drill/command.ts")).runDrill(rest, github);
-  }
+  if (command === "drill") return (await import("../drill/command.ts")).runDrill(rest, github);
 
   const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
   if (flags.includes("--help") || flags.includes("-h")) return print(HELP);
