@@ -2,7 +2,7 @@
 import { diagnosisOf } from "../failure/diagnosis.ts";
 import { safely } from "../fields.ts";
 import { logSlowCall } from "../log/lines.ts";
-import { operatorSettings } from "../process/environment.ts";
+import { timeLimitFrom } from "../process/environment.ts";
 import { host, later, now } from "../process/host.ts";
 import { optionOf, type Call } from "./call.ts";
 import { interruptCall } from "./ending.ts";
@@ -12,7 +12,7 @@ const SLOW_CALL_MS = 30_000;
 
 /** How long the call may go without progress. */
 export function timeLimitOf(call: Call): number {
-  return (optionOf(call, "timeoutMs") ?? operatorSettings().timeoutMs) || Infinity;
+  return timeLimitFrom(optionOf(call, "timeoutMs"));
 }
 
 /** Starts the timer, or starts it again after the call's options have changed. */

@@ -41,6 +41,11 @@ export const operatorSettings = refreshed((): OperatorSettings => {
   };
 });
 
+/** The `timeoutMs` option, or else the operator's. 0 means no limit. */
+export function timeLimitFrom(option: number | undefined): number {
+  return (option ?? operatorSettings().timeoutMs) || Infinity;
+}
+
 function setting(suffix: string, expected: string, accepts: (value: string) => boolean): string | undefined {
   const name = `MCP_HARDEN_${suffix}`;
   const value = readVariables(name)[name]?.trim();

@@ -3,7 +3,7 @@ import { openCalls, type ServerSettings } from "../call/call.ts";
 import { logEvent, logSlowCall } from "../log/lines.ts";
 import { stderrState } from "../log/stderr.ts";
 import { shared } from "../shared.ts";
-import { operatorSettings } from "./environment.ts";
+import { timeLimitFrom } from "./environment.ts";
 import { later, now, ownProcess } from "./host.ts";
 
 /** The SDK's client sends SIGTERM two seconds after it has closed stdin. */
@@ -19,7 +19,7 @@ function checkLater(server: ServerSettings, idleSince: number): void {
     // The host may be about to end the process, and these calls would then leave no trace.
     openCalls.forEach(logSlowCall);
     // The wait is long, so that a periodic flush runs first. Bun and Deno list no resources, and so no ports.
-    const limit = (server.options.timeoutMs ?? operatorSettings().timeoutMs) || Infinity;
+    const limit = timeLimitFrom(server.options.timeoutMs);
     const resources = ownProcess?.getActiveResourcesInfo?.() ?? [];
     // Among the resources, a Unix socket that listens looks like stdout.
     const listens =

@@ -68,8 +68,10 @@ function sendReply(tap: Tap, { call, request }: Exchange, original: RpcMessage, 
   const reply = guarded(() => reviewReply(call, request, original)) ?? original;
   const failed = isErrorReply(reply);
   // Under stdio the line is logged first, since a client may stop the process as soon as it has its reply.
-  if (tap.stdio) finishCall(call, failed);
-  if (tap.stdio) return tap.toClient(reply, options);
+  if (tap.stdio) {
+    finishCall(call, failed);
+    return tap.toClient(reply, options);
+  }
   return sendToClient(tap, reply, options).then(
     () => finishCall(call, failed),
     (error) => {
